@@ -1,0 +1,1 @@
+"""Error management for data integrations."""

@@ -1,0 +1,1 @@
+"""Pure rules: events, trace keys, templates, resolution and causes. No I/O."""

@@ -1,0 +1,24 @@
+"""Refusals. The API, the pages and the commands all show their message as it is."""
+
+
+class Problem(Exception):
+    """Something that the caller can put right."""
+
+
+class InvalidInput(Problem):
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field = field
+        self.problem = problem
+
+
+class TooLarge(InvalidInput):
+    """The input is past a stated limit."""
+
+
+class NotFound(Problem):
+    pass
+
+
+class Unavailable(Exception):
+    """The store cannot be used just now. The same call may work later."""
