@@ -1,0 +1,153 @@
+"""Which parts of one unquoted token vary: numbers, ids, addresses, hosts and paths. Every digit here reads as 0."""
+
+from collections.abc import Iterator
+
+from errmgr.domain.causes.patterns import Lazy, Span, words_before
+from errmgr.domain.causes.words import NAME_LABELS, NUMBERED_NAMES, ORDINARY, VALUE_LABELS
+
+_HOST_OR_FILE = Lazy(r"""
+    (?!(?:java|javax|org|com|System)\.) .* \.
+    (?: com|net|org|io|co|dev|app|cloud|edu|gov|biz|local|internal|lan|corp|example|invalid|test|svc|localdomain
+      | de|uk|fr|nl|eu|us|ca|au|jp|cn|ch|br|es
+      | (?i: csv|tsv|txt|xml|json|jsonl|xlsx?|pdf|zip|gz|edi|x00|dat|tmp|png|jpe?g|gif|docx?|parquet|log|idoc ) ) $
+""")
+_SOURCE_FILE = Lazy(r".*\.(?:py|java|[cm]?js|ts|rb|go|cs|php)$")
+_CODE = Lazy(r"""(?:
+    (?:ORA|PLS|TNS|DPY|DPI|NJS|SP0|RFC|ISO|UTF|utf|iso|SHA|[Ww]indows|ERR|APP|FRM|JBO)-0+(?:-0+)?
+  | (?:AADSTS|ERR_?|SQL|ORA|IDX|HY|PGRST)0+[NWC]? | E0{4,5} | 0x0{8} | (?:HTTP|TLSv?)/?0(?:\.0)? | [SX]0{1,2} | v0
+)$""")
+_CODE_LABELS = frozenset({"errno", "winerror", "sqlstate", "sqlcode", "errorcode", "statuscode", "hresult", "msg"})
+_CODE_KINDS = frozenset(
+    {"", "error", "status", "exit", "response", "return", "reason", "result", "with", "http", "fault", "sql", "failed"}
+)
+_STATUS_LABELS = frozenset({"http", "status", "response", "returned", "responded", "error", "httperror", "httpstatus"})
+_REASON = Lazy(r"""[ :(-]{1,3}(?i:
+    (?:client|server)\ error|bad\ (?:request|gateway)|unauthori[sz]ed|payment\ required|forbidden|not\ (?:found|accept)
+  | method\ not|request\ (?:time|entity)|conflict|gone|precondition|(?:payload|content)\ too|unsupported\ media
+  | unprocessable|locked|too\ many|internal\ server|service\ (?:temporarily\ )?unavailable|gateway\ time|moved )""")
+_COUNTED = Lazy(r"\ (?:rows|records|results|items|bytes|errors|lines|of)\b")
+_HTTP_BEFORE = Lazy(r"(?i)(?:http/0(?:\.0)?\"?|(?:responded|failed|replied)\ with(?:\ an?)?|(?:got|received)\ an?)\ $")
+_NUMBERED = Lazy(r"([A-Za-z_]*[A-Za-z])_?0{1,2}((?:_*[A-Za-z]{2,}|__c)*+)$")
+_PIECE = Lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SEGMENT = Lazy(r"[^./\\]+")
+_PREFIXED_ID = Lazy(r"[a-z]{2,5}_[A-Za-z]{12,}$")
+_SAID_OF_A_FIELD = Lazy(r"(?::?\ (?:is\ (?:a\ )?(?:required|mandatory)|must|can(?:not|'t)\ be\ (?:null|blank|empty)))")
+_URL = Lazy(r"\w+://([^/?\#]*)([^?\#]*).?(.*)")
+
+
+def is_random(word: str) -> bool:
+    """Whether letters alone look generated: camelCase has whole words between its capitals."""
+    pieces = _PIECE.re.findall(word)
+    return (
+        len(word) >= 12
+        and len(pieces) >= 4
+        and 3 * sum(len(piece) > 3 and piece[1:].islower() for piece in pieces) < len(pieces)
+    )
+
+
+def is_numbered_name(word: str) -> bool:
+    """Whether a word with a digit names a field, as address1 and custom_field_2 do."""
+    match = _NUMBERED.re.match(word)
+    if not match:
+        return False
+    pieces = _PIECE.re.findall(match[1])
+    return (
+        pieces[-1].lower() in NUMBERED_NAMES
+        or match[2].endswith("__c")
+        or pieces[0].startswith(("custbody", "custcol", "custentity", "custitem"))
+    )
+
+
+def _is_code(text: str, start: int, end: int) -> bool:
+    token = text[start:end]
+    label, kind = words_before(text, start)
+    if _CODE.re.match(token):
+        return label not in VALUE_LABELS - {"code", "status"} and label != "at"
+    if label in _CODE_LABELS or (label == "code" and kind in _CODE_KINDS):
+        return len(token) <= 10
+    if token == "000":
+        if label in _STATUS_LABELS or _HTTP_BEFORE.re.search(text, max(0, start - 24), start):
+            return not _COUNTED.re.match(text, end)
+        if reason := _REASON.re.match(text, end):
+            # "Order 404 not found" names an order.
+            return (
+                not label or text[start - 2 : start] == ": " or (label not in VALUE_LABELS and not reason[0].islower())
+            )
+        return start == 0 and text[end : end + 3] in (" - ", "")
+    if label == "error" and token in ("0000", "00000"):
+        return True
+    if label in NAME_LABELS and label != "object":
+        # After "column" or "segment", N104 is a name and 17 is a position.
+        return token[0].isalpha() and "-" not in token and "00000" not in token
+    return token[0].isalpha() and "-" not in token and "000" not in token and bool(_SAID_OF_A_FIELD.re.match(text, end))
+
+
+def _path_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    """A path's words say which resource or field it is, and the rest says which record."""
+    position = start
+    previous = ""
+    for segment in text[start:end].split("/"):
+        words = _PIECE.re.findall(segment)
+        known = all(word.lower() in ORDINARY for word in words)
+        if "(" in segment:
+            yield position + segment.index("("), position + len(segment)
+        elif "0" in segment or "@" in segment or "%" in segment:
+            if segment not in ("v0", "v0.0", "v00.0") and not is_numbered_name(segment):
+                yield position, position + len(segment)
+        elif not known and (
+            segment.isupper()
+            or "-" in segment
+            or is_random(segment)
+            or (previous.endswith("s") and previous[:-1] in VALUE_LABELS)
+        ):
+            yield position, position + len(segment)
+        position += len(segment) + 1
+        previous = segment
+
+
+def url_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    match = _URL.re.match(text, start, end)
+    assert match  # The scanner has found the scheme.
+    yield match.span(1)
+    yield from _path_spans(text, *match.span(2))
+    yield match.span(3)
+
+
+def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    """The variable parts of text[start:end], a run of word characters and the marks that join them."""
+    token = text[start:end]
+    if "@" in token or token == "localhost":
+        yield start, end
+    elif "." in token and _HOST_OR_FILE.re.match(token) and not _is_qualified_name(text, start, token):
+        yield start, end
+    elif "." in token and _SOURCE_FILE.re.match(token):
+        return
+    elif token[0] == "/":
+        yield from _path_spans(text, start, end)
+    elif "0" not in token:
+        shouted_id = token.isupper() and "-" in token and not is_known(token)
+        if (
+            shouted_id
+            or (_PREFIXED_ID.re.match(token) and is_random(token.partition("_")[2]))
+            or (token.isalpha() and is_random(token))
+        ):
+            yield start, end
+    elif is_numbered_name(token) or _is_code(text, start, end):
+        return
+    elif token[0].isalpha() and "-" not in token and ("." in token or ("/" in token and not token.isupper())):
+        # lines.0.sku: the index varies and the field does not.
+        for part in _SEGMENT.re.finditer(text, start, end):
+            if "0" in part[0] and not is_numbered_name(part[0]):
+                yield part.span()
+    else:
+        yield start, end
+
+
+def is_known(token: str) -> bool:
+    return all(piece.lower() in ORDINARY for piece in _PIECE.re.findall(token))
+
+
+def _is_qualified_name(text: str, start: int, token: str) -> bool:
+    """Whether what looks like a host, such as orders.internal, is a table's column."""
+    label, kind = words_before(text, start)
+    return token.count(".") == 1 and (label in ("column", "field", "property") or kind == "constraint")
