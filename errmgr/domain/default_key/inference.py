@@ -1,0 +1,138 @@
+"""Works out which of the things that a record names is the record itself, from its field names alone."""
+
+from collections import defaultdict
+
+from errmgr.domain.default_key import vocabulary as v
+from errmgr.domain.default_key.names import Field
+from errmgr.domain.default_key.own_ids import only_best, preference
+from errmgr.domain.default_key.shape import Shape
+
+
+def inferred_id(shape: Shape) -> Field | None:
+    candidates = _candidates(shape)
+    documents = [field for field in candidates if _depth(field) >= v.DOCUMENT]
+    masters = [field for field in candidates if 0 <= _depth(field) < v.DOCUMENT]
+    unknown = [field for field in candidates if field.depth is None]
+    described = [field for field in unknown if shape.support(field)]
+    if described:
+        # Nothing tells how deep an unknown thing is, so it has to be described better than its rivals.
+        best = _best_described(shape, [*described, *documents])
+        if best is None or best.depth is None:
+            rivals = [shape.support(field) for field in masters]
+            return best if best and shape.support(best) >= max(rivals, default=0) and _stands_alone(shape) else None
+    if documents:
+        return _own_document(shape, documents, unknown)
+    if masters:
+        return _own_master(shape, masters, unknown)
+    return unknown[0] if len(unknown) == 1 and shape.has(v.NAMING) and _stands_alone(shape) else None
+
+
+def _depth(field: Field) -> int:
+    return -1 if field.depth is None else field.depth
+
+
+def _candidates(shape: Shape) -> list[Field]:
+    """The best identifier of each thing that could be the record."""
+    groups = defaultdict(list)
+    for field in shape.fields:
+        if field.kind is None or not field.stem or not v.POINTERS.isdisjoint(field.stem):
+            continue
+        head = field.stem[-1]
+        if field.family is None and (head in v.SORTING or head in v.LINE_WORDS or head in _NO_THING):
+            continue
+        if (field.kind == v.BARE or head in v.CONTEXT) and not shape.named_after(field):
+            continue
+        if field.kind == v.CODE and _depth(field) > 12 and not shape.named_after(field):
+            continue  # `payment_code` and `transaction_code` are kinds of payment and transaction.
+        groups[field.family or " ".join(field.stem)].append(((field.kind >= v.ALIAS, *preference(field, shape)), field))
+    return [best for group in groups.values() if (best := only_best(group))]
+
+
+_NO_THING = v.words("external legacy reference record entity object date time sequence")
+
+
+def _best_described(shape: Shape, fields: list[Field]) -> Field | None:
+    most = max(map(shape.support, fields))
+    best = [field for field in fields if shape.support(field) == most]
+    return best[0] if len(best) == 1 else None
+
+
+def _stands_alone(shape: Shape) -> bool:
+    return not (shape.has(v.PERIODS) or shape.has(v.DETAILS))
+
+
+def _own_document(shape: Shape, documents: list[Field], unknown: list[Field]) -> Field | None:
+    # An order may carry its tracking number, and a sales order its customer's purchase order.
+    firm = [field for field in documents if field.kind != v.ALIAS]
+    if any(map(shape.support, firm)):
+        documents = firm
+    deepest = max(map(_depth, documents))
+    own = _best_described(shape, [field for field in documents if field.depth == deepest])
+    if own is None:
+        return None
+    rival = max((field for field in documents if field is not own), key=shape.support, default=None)
+    if rival is not None and shape.support(rival) > shape.support(own) + (own.kind in (v.ID, v.UUID)):
+        # The other is the better described: this is either it, pointing forward, or a join of the two.
+        if shape.support(own) or shape.support(rival) < 2:
+            return None
+        own = rival
+    if own.family in v.WITH_LINES and _is_document_line(shape):
+        return None
+    if shape.has(v.DETAILS) and own.family not in ("event", "log", "entry", "activity", "transaction"):
+        return None
+    if own.family in ("transaction", "journal") and shape.has(v.phrases("debit debit-amount")):
+        return None  # One leg of a posting.
+    if not shape.named_after(own):
+        if any(field.kind in (v.ID, v.UUID) for field in unknown) or _describes_a_later_document(shape, own):
+            return None
+        if own.kind != v.ID and any(shape.support(field) > 2 for field in shape.identifiers if field is not own):
+            return None
+    return own
+
+
+def _is_document_line(shape: Shape) -> bool:
+    has_product = any(field.family in v.PRODUCTS for field in shape.identifiers)
+    return has_product or ("quantity",) in shape.phrases or ("unit", "price") in shape.phrases
+
+
+def _describes_a_later_document(shape: Shape, own: Field) -> bool:
+    """`invoice_id` beside `payment_date` is one of the invoice's payments, which has no id of its own."""
+    return any(
+        v.THINGS.get(said[:-1], ("", 0))[1] > _depth(own) and said[-1] in ("date", "amount", "reason", "text", "body")
+        for said in shape.phrases
+    )
+
+
+def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Field | None:
+    """A customer, product or the like is the record only if the record describes it and nothing that happened to it."""
+    deepest = max(map(_depth, masters))
+    own = _best_described(shape, masters) or _best_described(shape, [f for f in masters if f.depth == deepest])
+    if own is None or not _stands_alone(shape) or shape.has(v.MOMENTS - {("year",)}):
+        return None
+    support = shape.support(own)
+    if _depth(own) < deepest:
+        # `{contact_id, name, account_id, account_name}`: the bare name belongs to the deeper thing.
+        deeper = _best_described(shape, [field for field in masters if field.depth == deepest])
+        if support < 2 and deeper is not None and shape.has(v.NAMING):
+            own, support = deeper, shape.support(deeper) + 1
+        elif support < 2:
+            return None
+    rivals = [field for field in masters if field is not own and _depth(field) >= 3]
+    if any(shape.support(field) >= support for field in rivals if support):
+        return None
+    is_product = own.family in v.PRODUCTS
+    named = shape.has(v.NAMING if own.family not in v.PEOPLE else v.NAMING - v.phrases("title description"))
+    sole_product = is_product and len(masters) == 1 and own.kind != v.ALIAS and not shape.words.isdisjoint(v.STOCK)
+    if not (support or named or sole_product) or (not support and any(field.kind == v.ID for field in unknown)):
+        return None
+    if (shape.has(v.MEASURES) and support < 3) or _describes_a_later_document(shape, own):
+        return None
+    if shape.has(v.VERSIONED) and own.kind != v.KEY:
+        return None
+    if is_product:
+        listed = not shape.families.isdisjoint(("price-list", "customer", "user"))
+        return None if listed or shape.is_stock_level() or "component" in shape.words else own
+    if shape.has(v.phrases("quantity price unit-price")) and own.family not in ("book", "course", "asset", "plan"):
+        return None
+    joined = any(field.family in v.CONTAINERS and not field.qualifiers for field in masters if field is not own)
+    return None if joined and own.family in v.PEOPLE else own

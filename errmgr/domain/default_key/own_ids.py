@@ -1,0 +1,103 @@
+"""Identifiers whose names say that they are the record's own, and those that a hint names."""
+
+from collections.abc import Iterable
+
+from errmgr.domain.default_key import vocabulary as v
+from errmgr.domain.default_key.names import Field, thing_named
+from errmgr.domain.default_key.shape import Shape
+from errmgr.domain.default_key.values import Choice, Expect
+from errmgr.domain.default_key.vocabulary import Words
+
+_PLAIN = ("id", "sysid", "internalid", "recordid", "recid", "rowid", "uniqueid", "pk", "primarykey", "uuid", "guid")
+_GENERIC = (
+    "entityid",
+    "objectid",
+    "hsobjectid",
+    "systemid",
+    "rowguid",
+    "rowuuid",
+    "globalid",
+    "identifier",
+    "recordkey",
+)
+# Short, these are as often a user, session or group id.
+_IF_OPAQUE = ("uid", "sid", "gid", "oid", "arn", "urn", "resourcename")
+_POLYMORPHIC = {"entityid": "entitytype", "objectid": "objecttype"}
+_SORT_KEYS = ("sk", "sortkey", "rangekey")
+
+
+def plain_id(shape: Shape) -> Choice | None:
+    """`id` and the other names that mention no thing."""
+    for field in shape.fields:
+        if field.name == "_id":
+            return Choice(field.name, Expect.ANY)
+    for flat in (*_PLAIN, *_GENERIC):
+        # `$id` numbers the objects of one JSON document.
+        found = [field.name for field in shape.fields if field.flat == flat and field.name != "$id"]
+        if flat == "pk" and any(name in shape.by_flat for name in _SORT_KEYS):
+            continue
+        # `entity_type` with `entity_id` points at a record of any type.
+        if found and _POLYMORPHIC.get(flat) not in shape.by_flat:
+            return Choice(min(found, key=lambda name: (len(name), name.swapcase())), Expect.ANY)
+    return None
+
+
+def opaque_id(shape: Shape) -> Choice | None:
+    found = (shape.by_flat[flat].name for flat in _IF_OPAQUE if flat in shape.by_flat)
+    return next((Choice(name, Expect.OPAQUE) for name in found), None)
+
+
+def hinted_id(shape: Shape, hint: Words) -> Field | None:
+    """The identifier of the thing that the hint names."""
+    family = thing_named(hint)[0]
+    ranked = []
+    for field in shape.fields:
+        if field.kind is None or not field.stem or v.POINTERS.intersection(field.stem).difference(hint):
+            continue
+        fit = _fit(field, hint, family)
+        # A field named only for its thing is most often a name or a count, unless others are named after it.
+        if fit is not None and (field.kind != v.BARE or shape.named_after(field)):
+            ranked.append(((field.kind >= v.ALIAS, fit, *preference(field, shape)), field))
+    return only_best(ranked)
+
+
+def preference(field: Field, shape: Shape) -> tuple[int, ...]:
+    """Orders the identifiers of one thing, the best first."""
+    # `vendor_invoice_number` and `external_order_id` are someone else's numbers for it.
+    borrowed = sum((word,) in v.THINGS or word in ("external", "legacy", "alternate") for word in field.qualifiers)
+    # A table that keeps versions repeats the id, and tells its rows apart by a surrogate key.
+    surrogate = field.kind == v.KEY and shape.has(v.VERSIONED)
+    return borrowed, -1 if surrogate else field.kind or 0, len(field.qualifiers), field.words != ("sku",)
+
+
+def only_best(ranked: Iterable[tuple[tuple[int, ...], Field]]) -> Field | None:
+    """The field of the lowest rank. None if two things tie, as the two teams of a match do."""
+    pairs = list(ranked)
+    lowest = min((rank for rank, _ in pairs), default=None)
+    best = [field for rank, field in pairs if rank == lowest]
+    return best[0] if len({field.qualifiers for field in best}) == 1 else None
+
+
+def _fit(field: Field, hint: Words, family: str | None) -> int | None:
+    stem = field.stem
+    if "".join(stem) == "".join(hint):
+        return 0
+    if field.family is not None and family is not None:
+        if field.family == family:
+            return 0 if hint[-len(stem) :] == stem or stem[-len(hint) :] == hint else 1
+        # A purchase order may call itself an order, but an order's purchase order number is a reference.
+        if hint[-len(stem) :] == stem:
+            return 1
+        return 2 if family in v.PRODUCTS and field.words[-1] == "sku" else None
+    if hint[-len(stem) :] == stem or stem[-len(hint) :] == hint:
+        return 1
+    return 2 if len(stem) == 1 and _abbreviates(stem[0], hint) else None
+
+
+def _abbreviates(short: str, hint: Words) -> bool:
+    if short in v.KNOWN or len(short) < 2:
+        return False
+    if short == "".join(word[0] for word in hint):
+        return True
+    letters = iter(hint[-1])
+    return len(short) > 2 and short[0] == hint[-1][0] and all(letter in letters for letter in short)

@@ -1,0 +1,123 @@
+"""Chooses the key field of a record. The rules run from the surest to the least sure."""
+
+from errmgr.domain.default_key import vocabulary as v
+from errmgr.domain.default_key.inference import inferred_id
+from errmgr.domain.default_key.names import Field, read_hint, thing_named
+from errmgr.domain.default_key.own_ids import hinted_id, only_best, opaque_id, plain_id, preference
+from errmgr.domain.default_key.shape import Shape, is_line
+from errmgr.domain.default_key.systems import documented_keys, recognised_keys
+from errmgr.domain.default_key.values import Choice, Expect
+from errmgr.domain.default_key.vocabulary import Words
+
+
+def choose_for_record(shape: Shape, application: str | None, record_type: str | None) -> Choice | None:
+    if "pbrowidentity" in shape.by_flat:
+        return Choice(shape.by_flat["pbrowidentity"].name, Expect.ANY)
+    hint = read_hint(record_type)
+    for keys in (documented_keys(application, hint), recognised_keys(shape)):
+        if keys == ():
+            return None
+        for key in keys or ():
+            if key in shape.by_flat:
+                return Choice(shape.by_flat[key].name, Expect.ANY if key == "id" else Expect.SET)
+    own = plain_id(shape)
+    if own is not None:
+        return None if _is_report_row(shape) else own
+    if is_line(hint):
+        return _line_id(shape) or opaque_id(shape)
+    field = hinted_id(shape, hint) if hint else None
+    if field is not None:
+        return _unless_line(shape, field) if _is_one_row_each(shape, field) else None
+    return opaque_id(shape) or _unhinted(shape, hint)
+
+
+def _is_report_row(shape: Shape) -> bool:
+    """Advertising reports repeat the campaign's `id` for each day."""
+    return shape.is_aggregate() and {"impression", "click"} <= shape.words
+
+
+def _line_id(shape: Shape) -> Choice | None:
+    field = only_best(((field.kind or 0, *preference(field, shape)), field) for field in shape.line_ids())
+    if field is None:
+        return None
+    # Many systems count a document's lines from 1 and call that an id, unless they have a line number as well.
+    return Choice(field.name, Expect.SET if shape.line_numbers() else Expect.LARGE)
+
+
+def _is_one_row_each(shape: Shape, field: Field) -> bool:
+    """Whether a thing that the hint names has just one such row."""
+    if field.depth is not None and field.depth >= v.DOCUMENT:
+        return not (field.family in v.WITH_LINES and shape.line_ids())
+    if field.family in v.PRODUCTS and field.kind != v.ID and shape.is_stock_level() and not shape.support(field):
+        return False
+    return field.depth is None or not shape.is_aggregate()
+
+
+def _unless_line(shape: Shape, field: Field) -> Choice:
+    expect = Expect.CODED if field.kind == v.BARE else Expect.SET
+    # A refund or an event may cite a line and still have an id of its own.
+    has_lines = field.family in v.WITH_LINES or field.family == "journal" or field.kind not in (v.ID, v.UUID)
+    numbers = shape.line_numbers() if has_lines or field.family == "transaction" else []
+    return Choice(field.name, expect, tuple(number.name for number in numbers))
+
+
+def _unhinted(shape: Shape, hint: Words) -> Choice | None:
+    """No field names the hinted type, if there is a hint at all."""
+    if hint and hint[-1] in v.HINT_COMPOSITE and hint[-1] not in ("inventory", "stock", "price"):
+        return None
+    field = inferred_id(shape)
+    if shape.line_ids() and not (field and field.depth and field.depth > 17):
+        return None if hint and thing_named(hint)[0] and hint[-1] != "item" else _line_id(shape)
+    if field is not None and hint and not _suits(shape, field, hint):
+        field = None
+    if shape.is_aggregate() and not (field and field.depth and field.depth >= v.DOCUMENT):
+        return None
+    generic = _generic_id(shape, hint)
+    if field is not None and (generic is None or shape.named_after(field)):
+        return _unless_line(shape, field)
+    # `{number, order_id}` may be an invoice or an order, and only a hint tells which.
+    if field is not None and not hint:
+        return _unless_line(shape, field) if (field.depth or 0) < v.DOCUMENT and field.kind == v.ID else None
+    return generic
+
+
+def _suits(shape: Shape, field: Field, hint: Words) -> bool:
+    """Whether the inferred thing can be what the hint calls by another name."""
+    family, depth, _ = thing_named(hint)
+    if hint[-1] in ("inventory", "stock", "price"):
+        return field.family in v.PRODUCTS
+    if field.stem[-1] in hint[:-1] or any(v.THINGS.get((word,), ("",))[0] == field.family for word in hint[:-1]):
+        return False  # An "order fee" refers to its order.
+    is_document = (field.depth or 0) >= v.DOCUMENT
+    if depth is None:
+        return field.depth is None or shape.support(field) >= 2 - is_document or field.family in v.ANY_DOCUMENT
+    if depth >= v.DOCUMENT:
+        return field.depth is None or field.family in v.ANY_DOCUMENT or field.depth >= depth
+    alike = {family, field.family} <= v.PEOPLE or field.depth is None or field.depth >= depth - 1
+    return alike and not is_document and family != "address"
+
+
+def _generic_id(shape: Shape, hint: Words) -> Choice | None:
+    """A bare `number`, `code` or `key`, which is the record's own unless it counts within something else."""
+    if shape.line_numbers() or shape.has(v.DETAILS) or shape.has(v.PERIODS) or shape.is_stock_level():
+        return None
+    found = {field.words: field.name for field in shape.identifiers}
+    known = thing_named(hint)[0] is not None
+    parents = [field for field in shape.identifiers if field.stem and field.kind in (v.ID, v.UUID, v.KEY)]
+    named = shape.has(v.NAMING)
+    if ("key",) in found and ("value",) not in shape.phrases and (named or not parents):
+        return Choice(found["key",], Expect.SET if named and not parents else Expect.CODED)
+    if ("number",) in found and shape.words.isdisjoint(("street", "extension", "expiry", "cvv")):
+        is_phone = "phone" in hint or (not known and len(shape.fields) < 5 and not named)
+        return None if is_phone else Choice(found["number",], Expect.LARGE)
+    if ("code",) in found and "message" not in shape.words and (known or (named and not parents)):
+        return Choice(found["code",])
+    if ("external", "id") in found:
+        return Choice(found["external", "id"])
+    for said in (("reference", "number"), ("reference", "id"), ("reference",)):
+        if said in found and known and not parents:
+            return Choice(found[said], Expect.CODED)
+    if hint[-1:] in (("subscriber",), ("user",)) and not parents:
+        emails = (field.name for field in shape.fields if field.words in (("email",), ("email", "address")))
+        return next(map(Choice, emails), None)
+    return None
