@@ -3,11 +3,14 @@
 import math
 from decimal import Decimal
 
+# What JavaScript trims. Unlike Python's set, it has the byte order mark that starts many exported files.
+SPACE = " \t\n\v\f\r\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+
 
 def key_text(value: object) -> str | None:
     """The key that a scalar stands for, so that 144, 144.0 and " 144" agree. None for anything that names nothing."""
     text = value if isinstance(value, str) else scalar_text(value)
-    return (text.strip() or None) if text else None
+    return (text.strip(SPACE) or None) if text else None
 
 
 def scalar_text(value: object) -> str | None:
