@@ -51,7 +51,14 @@ def default_key(
     """The field that identifies the record and its key text, or None when in doubt."""
     if not isinstance(record, dict):
         return None
-    return _read(record, _choices[tuple(record), application, record_type, False])
+    found = _read(record, _choices[tuple(record), application, record_type, False])
+    if found is None and len(record) == 1:
+        # Many APIs wrap the record in its type's name: {"order": {"id": 7}}.
+        [(name, inner)] = record.items()
+        if isinstance(inner, dict) and isinstance(name, str):
+            found = _read(inner, _choices[tuple(inner), application, record_type or name, False])
+            return found and (f"{name}.{found[0]}", found[1])
+    return found
 
 
 def default_child_key(

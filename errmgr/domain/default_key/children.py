@@ -5,7 +5,7 @@ import re
 from errmgr.domain.default_key import vocabulary as v
 from errmgr.domain.default_key.names import LONGEST_NAME, Field, read_hint, thing_named
 from errmgr.domain.default_key.own_ids import hinted_id, only_best, opaque_id, plain_id, preference
-from errmgr.domain.default_key.shape import Shape, is_line
+from errmgr.domain.default_key.shape import Shape, document_depth, is_line
 from errmgr.domain.default_key.systems import LINE_KEYS, PRODUCT_KEYS
 from errmgr.domain.default_key.values import Choice, Expect
 from errmgr.domain.default_key.vocabulary import Words
@@ -50,7 +50,7 @@ def _line(shape: Shape) -> Field | None:
 
 
 def _document_depth(field: Field) -> int:
-    return next((v.THINGS[word,][1] for word in field.stem if v.THINGS.get((word,), ("", 0))[1] >= v.DOCUMENT), 99)
+    return document_depth(field.stem) or 99  # A plain `line_id` is the line's own.
 
 
 def _product(shape: Shape, hint: Words, of_lines: bool) -> Field | None:

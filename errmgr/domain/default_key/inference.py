@@ -7,6 +7,12 @@ from errmgr.domain.default_key.names import Field
 from errmgr.domain.default_key.own_ids import only_best, preference
 from errmgr.domain.default_key.shape import Shape
 
+_NO_THING = v.SORTING | v.LINE_WORDS | v.words("external legacy reference record entity object date time sequence")
+# Things whose parts repeat their name and price.
+_WHOLES = v.PRODUCTS | {"campaign", "ad-group", "ad", "keyword"}
+_HEADER_CODES = v.words("currency status type state country carrier")
+_PRICED = v.words("book course asset plan track album movie room vehicle property")
+
 
 def inferred_id(shape: Shape) -> Field | None:
     candidates = _candidates(shape)
@@ -38,7 +44,7 @@ def _candidates(shape: Shape) -> list[Field]:
         if field.kind is None or not field.stem or not v.POINTERS.isdisjoint(field.stem):
             continue
         head = field.stem[-1]
-        if field.family is None and (head in v.SORTING or head in v.LINE_WORDS or head in _NO_THING):
+        if (field.family is None or field.kind == v.CODE) and head in _NO_THING:
             continue
         if (field.kind == v.BARE or head in v.CONTEXT) and not shape.named_after(field):
             continue
@@ -46,9 +52,6 @@ def _candidates(shape: Shape) -> list[Field]:
             continue  # `payment_code` and `transaction_code` are kinds of payment and transaction.
         groups[field.family or " ".join(field.stem)].append(((field.kind >= v.ALIAS, *preference(field, shape)), field))
     return [best for group in groups.values() if (best := only_best(group))]
-
-
-_NO_THING = v.words("external legacy reference record entity object date time sequence")
 
 
 def _best_described(shape: Shape, fields: list[Field]) -> Field | None:
@@ -82,12 +85,25 @@ def _own_document(shape: Shape, documents: list[Field], unknown: list[Field]) ->
         return None
     if own.family in ("transaction", "journal") and shape.has(v.phrases("debit debit-amount")):
         return None  # One leg of a posting.
-    if not shape.named_after(own):
-        if any(field.kind in (v.ID, v.UUID) for field in unknown) or _describes_a_later_document(shape, own):
-            return None
-        if own.kind != v.ID and any(shape.support(field) > 2 for field in shape.identifiers if field is not own):
-            return None
-    return own
+    return own if shape.named_after(own) or not _may_be_a_reference(shape, own, unknown) else None
+
+
+def _may_be_a_reference(shape: Shape, own: Field, unknown: list[Field]) -> bool:
+    """No field is named after the document, so any sign that the record is about something else counts."""
+    joined = shape.families - {own.family, "customer", "vendor"}
+    if "tag" in joined or (joined and shape.only_links()) or _describes_a_later_document(shape, own):
+        return True
+    if own.family == "purchase-order" and "customer" in shape.families:
+        return True
+    if shape.support(own):
+        return any(field.kind in (v.ID, v.UUID) for field in unknown)
+    if own.kind == v.REFERENCE and not (own.family == "booking" or own.family == "ticket"):
+        return True
+    # A document's parties are described on it as a matter of course. Other things are not.
+    parties = (own.family, "customer", "vendor", "seller", "company", "location", "patient", "employee", "account")
+    others = (field for field in shape.identifiers if field.stem and field.family not in parties)
+    described = any(shape.named_after(field) for field in others if field.stem[-1] not in _HEADER_CODES)
+    return described or any(field.kind != v.CODE for field in unknown)
 
 
 def _is_document_line(shape: Shape) -> bool:
@@ -107,6 +123,10 @@ def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Fie
     """A customer, product or the like is the record only if the record describes it and nothing that happened to it."""
     deepest = max(map(_depth, masters))
     own = _best_described(shape, masters) or _best_described(shape, [f for f in masters if f.depth == deepest])
+    parts = [field for field in masters if field.depth == deepest and field.family in _WHOLES and shape.support(field)]
+    if len(parts) == 1 and (own is None or own.family in _WHOLES):
+        own = parts[0]
+        masters = [field for field in masters if field is own or field.family not in _WHOLES]
     if own is None or not _stands_alone(shape) or shape.has(v.MOMENTS - {("year",)}):
         return None
     support = shape.support(own)
@@ -122,17 +142,25 @@ def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Fie
         return None
     is_product = own.family in v.PRODUCTS
     named = shape.has(v.NAMING if own.family not in v.PEOPLE else v.NAMING - v.phrases("title description"))
-    sole_product = is_product and len(masters) == 1 and own.kind != v.ALIAS and not shape.words.isdisjoint(v.STOCK)
+    alone = all(field.family in v.PRODUCTS for field in shape.identifiers)
+    sole_product = is_product and alone and own.kind != v.ALIAS and not shape.words.isdisjoint(v.STOCK)
+    if is_product and not (alone or named or shape.named_after(own)):
+        return None  # A price or cost beside a supplier or a shop is the price there.
+    if not support and len(shape.identifiers) > 2 * (len(shape.fields) - len(shape.identifiers)):
+        return None
     if not (support or named or sole_product) or (not support and any(field.kind == v.ID for field in unknown)):
         return None
-    if (shape.has(v.MEASURES) and support < 3) or _describes_a_later_document(shape, own):
+    summed = not is_product and not shape.words.isdisjoint(("total", "amount"))
+    if (summed or shape.has(v.MEASURES)) and support < 3:
+        return None
+    if own.family not in ("asset", "vehicle") and _describes_a_later_document(shape, own):
         return None
     if shape.has(v.VERSIONED) and own.kind != v.KEY:
         return None
     if is_product:
         listed = not shape.families.isdisjoint(("price-list", "customer", "user"))
         return None if listed or shape.is_stock_level() or "component" in shape.words else own
-    if shape.has(v.phrases("quantity price unit-price")) and own.family not in ("book", "course", "asset", "plan"):
+    if shape.has(v.phrases("quantity price unit-price")) and own.family not in _PRICED:
         return None
     joined = any(field.family in v.CONTAINERS and not field.qualifiers for field in masters if field is not own)
     return None if joined and own.family in v.PEOPLE else own

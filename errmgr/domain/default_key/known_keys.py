@@ -45,7 +45,7 @@ BY_SYSTEM = {
     "braze": "user = externalid brazeid",
     "iterable": "user = itbluserid userid email",
     "sendgrid": "event = sgeventid; message = msgid; suppression, unsubscribe, bounce = email",
-    "campaignmonitor": "subscriber = emailaddress",
+    "campaignmonitor": "subscriber =",
     "segment rudderstack": "* = messageid id",
     "amplitude": "event = uuid insertid",
     "mixpanel": "event = insertid; user, profile, engage = distinctid",
@@ -106,11 +106,13 @@ BY_SYSTEM = {
 
 # "key | any of these is present too | but one of these makes it a part of a composite key". The first match decides.
 SIGNATURES = """
+uniquekey | linesequencenumber |
+id | detailtype | linenum
 txnlineid | |
 txnid | editsequence txnnumber |
 listid | editsequence |
 recordno | |
-docentry | | linenum
+docentry | | linenum itemcode
 jdtnum | | lineid
 cardcode | cardtype |
 itemcode | itemsgroupcode itmsgrpcod |
@@ -119,15 +121,15 @@ belnr | | gjahr buzei
 mblnr | | mjahr zeile
 accountingdocument | | fiscalyear
 materialdocument | | materialdocumentyear
-vbeln | | posnr vbelv
-ebeln | | ebelp
+vbeln | | posnr vbelv matnr parvw
+ebeln | | ebelp matnr
 banfn | | bnfpo
 aufnr | auart | vornr
 equnr | eqtyp eqart |
-matnr | | werks lgort vkorg spras bwkey charg lifnr kunnr
+matnr | mtart matkl maktx werks vkorg | werks lgort vkorg spras bwkey charg lifnr kunnr
 kunnr | name1 ktokd | bukrs vkorg
 lifnr | name1 ktokk | bukrs ekorg
-pernr | | begda endda
+pernr | nachn vorna ename begda | begda endda
 billingdocument | billingdocumenttype billingdocumentdate | billingdocumentitem
 deliverydocument | deliverydocumenttype | deliverydocumentitem
 businesspartner | businesspartnercategory |
@@ -151,7 +153,7 @@ b1002 | | lx01
 bgm02 | | lin01
 vid | canonicalvid iscontact portalid |
 marketoguid | |
-associateoid | |
+associateoid | workerid person workassignments |
 wid | descriptor workerid employeeid |
 objectguid | |
 pspreference | | eventcode

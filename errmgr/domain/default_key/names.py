@@ -67,9 +67,11 @@ def read_hint(hint: str | None) -> Words:
     said = _words(tokens(re.sub(r"\(.*?\)|__c$|\.(?:csv|json|xlsx?|txt|xml)$", " ", (hint or "")[-LONGEST_NAME:])))
     kept = [word for word in said if word not in v.HINT_NOISE and not word.isdigit()]
     # A "cost code" is a cost, and an "order document" an order.
-    if len(kept) > 1 and (kept[-1] in v.SUFFIXES or kept[-1] in ("document", "profile", "list")):
+    if len(kept) > 1 and (kept[-1] in v.SUFFIXES or kept[-1] in v.HINT_TAILS or kept[-1] == "detail"):
         rest = tuple(kept[:-1])
-        if kept[-1] in v.SUFFIXES or rest in v.THINGS:
+        # But an "order detail" is a line, and a "price list" no price.
+        is_same = rest in v.THINGS and (kept[-1] != "detail" or v.THINGS[rest][1] < v.DOCUMENT)
+        if kept[-1] in v.SUFFIXES or is_same:
             return rest
     return tuple(kept)
 

@@ -8,8 +8,10 @@ from errmgr.domain.default_key.shape import Shape
 from errmgr.domain.default_key.values import Choice, Expect
 from errmgr.domain.default_key.vocabulary import Words
 
-_PLAIN = ("id", "sysid", "internalid", "recordid", "recid", "rowid", "uniqueid", "pk", "primarykey", "uuid", "guid")
+_PLAIN = ("id", "sysid", "internalid", "recid", "rowid", "uniqueid", "uniquekey", "pk", "primarykey", "uuid", "guid")
 _GENERIC = (
+    "recordid",
+    "encodedkey",
     "entityid",
     "objectid",
     "hsobjectid",
@@ -22,7 +24,11 @@ _GENERIC = (
 )
 # Short, these are as often a user, session or group id.
 _IF_OPAQUE = ("uid", "sid", "gid", "oid", "arn", "urn", "resourcename")
-_POLYMORPHIC = {"entityid": "entitytype", "objectid": "objecttype"}
+_POLYMORPHIC = {
+    "entityid": ("entitytype", "entityname"),
+    "objectid": ("objecttype", "tablename"),
+    "recordid": ("tablename", "table", "entitytype", "objecttype"),
+}
 _SORT_KEYS = ("sk", "sortkey", "rangekey")
 
 
@@ -37,7 +43,7 @@ def plain_id(shape: Shape) -> Choice | None:
         if flat == "pk" and any(name in shape.by_flat for name in _SORT_KEYS):
             continue
         # `entity_type` with `entity_id` points at a record of any type.
-        if found and _POLYMORPHIC.get(flat) not in shape.by_flat:
+        if found and not any(name in shape.by_flat for name in _POLYMORPHIC.get(flat, ())):
             return Choice(min(found, key=lambda name: (len(name), name.swapcase())), Expect.ANY)
     return None
 
@@ -88,10 +94,19 @@ def _fit(field: Field, hint: Words, family: str | None) -> int | None:
         # A purchase order may call itself an order, but an order's purchase order number is a reference.
         if hint[-len(stem) :] == stem:
             return 1
-        return 2 if family in v.PRODUCTS and field.words[-1] == "sku" else None
+        return 2 if _stands_in(field, family) else None
     if hint[-len(stem) :] == stem or stem[-len(hint) :] == hint:
         return 1
     return 2 if len(stem) == 1 and _abbreviates(stem[0], hint) else None
+
+
+def _stands_in(field: Field, family: str) -> bool:
+    """Whether things of the family often go by this identifier of another."""
+    if family in v.PRODUCTS:
+        return field.words[-1] == "sku" or (family == "product" and field.family == "listing")
+    if family == "customer":
+        return field.stem == ("account",) and field.kind in (v.NUMBER, v.CODE)
+    return family in v.WITH_LINES and field.stem == ("document",)
 
 
 def _abbreviates(short: str, hint: Words) -> bool:

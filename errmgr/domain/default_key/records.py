@@ -4,7 +4,7 @@ from errmgr.domain.default_key import vocabulary as v
 from errmgr.domain.default_key.inference import inferred_id
 from errmgr.domain.default_key.names import Field, read_hint, thing_named
 from errmgr.domain.default_key.own_ids import hinted_id, only_best, opaque_id, plain_id, preference
-from errmgr.domain.default_key.shape import Shape, is_line
+from errmgr.domain.default_key.shape import Shape, document_depth, is_line
 from errmgr.domain.default_key.systems import documented_keys, recognised_keys
 from errmgr.domain.default_key.values import Choice, Expect
 from errmgr.domain.default_key.vocabulary import Words
@@ -14,20 +14,25 @@ def choose_for_record(shape: Shape, application: str | None, record_type: str | 
     if "pbrowidentity" in shape.by_flat:
         return Choice(shape.by_flat["pbrowidentity"].name, Expect.ANY)
     hint = read_hint(record_type)
-    for keys in (documented_keys(application, hint), recognised_keys(shape)):
-        if keys == ():
-            return None
-        for key in keys or ():
-            if key in shape.by_flat:
-                return Choice(shape.by_flat[key].name, Expect.ANY if key == "id" else Expect.SET)
+    documented = documented_keys(application, hint)
+    recognised = recognised_keys(shape)
+    if () in (documented, recognised):
+        return None
+    for key in (*(documented or ()), *(recognised or ())):
+        if key in shape.by_flat:
+            return Choice(shape.by_flat[key].name, Expect.ANY if key == "id" else Expect.SET)
     own = plain_id(shape)
     if own is not None:
         return None if _is_report_row(shape) else own
+    if hint[-1:] == ("report",) and hint not in v.THINGS and hint[:-1] in v.THINGS and _lists_things(shape):
+        hint = hint[:-1]
     if is_line(hint):
-        return _line_id(shape) or opaque_id(shape)
+        return _line_id(shape, hint) or opaque_id(shape)
     field = hinted_id(shape, hint) if hint else None
     if field is not None:
-        return _unless_line(shape, field) if _is_one_row_each(shape, field) else None
+        return (
+            _unless_line(shape, field) if _is_one_row_each(shape, field) and not _is_link(shape, field, hint) else None
+        )
     return opaque_id(shape) or _unhinted(shape, hint)
 
 
@@ -36,8 +41,17 @@ def _is_report_row(shape: Shape) -> bool:
     return shape.is_aggregate() and {"impression", "click"} <= shape.words
 
 
-def _line_id(shape: Shape) -> Choice | None:
-    field = only_best(((field.kind or 0, *preference(field, shape)), field) for field in shape.line_ids())
+def _lists_things(shape: Shape) -> bool:
+    """Whether a report has a row for each thing, not figures about it."""
+    return shape.words.isdisjoint(v.METRICS) and not shape.has(v.PERIODS | v.MOMENTS | v.MEASURES)
+
+
+def _line_id(shape: Shape, hint: Words) -> Choice | None:
+    # An invoice's line cites the order's line, which several invoices may bill.
+    named = [field.depth or 0 for field in shape.identifiers if field.family in v.WITH_LINES]
+    deepest = document_depth(hint) or max(named, default=0)
+    own = (field for field in shape.line_ids() if (document_depth(field.stem) or deepest) >= deepest)
+    field = only_best(((field.kind or 0, *preference(field, shape)), field) for field in own)
     if field is None:
         return None
     # Many systems count a document's lines from 1 and call that an id, unless they have a line number as well.
@@ -50,15 +64,46 @@ def _is_one_row_each(shape: Shape, field: Field) -> bool:
         return not (field.family in v.WITH_LINES and shape.line_ids())
     if field.family in v.PRODUCTS and field.kind != v.ID and shape.is_stock_level() and not shape.support(field):
         return False
+    parts = v.PARTS.get(field.family or "", ())
+    if any(other.family in parts and not other.qualifiers and other.kind == v.ID for other in shape.identifiers):
+        return False
+    if shape.has(v.SUPERSEDED) and field.kind != v.KEY and field.depth is not None:
+        return False
     return field.depth is None or not shape.is_aggregate()
+
+
+def _is_link(shape: Shape, field: Field, hint: Words) -> bool:
+    """A "user role" with `user_id` and `role_id` joins the two, but a "customer address" is an address."""
+    before = hint[: -len(field.stem)]
+    families = {v.THINGS[word,][0] for word in before if (word,) in v.THINGS} - {field.family}
+    others = [other for other in shape.identifiers if other.family in families or (before and other.stem == before)]
+    if not others or (field.depth or 0) >= v.DOCUMENT:
+        return False
+    if shape.only_links() or field.family == "product" or (field.kind == v.CODE and field.stem[-1] in v.SORTING):
+        return True
+    if field.family in v.PEOPLE:
+        return not families.isdisjoint(v.CONTAINERS | {"team", "role"}) or not shape.support(field)
+    # A product's category has the product's id beside it only where the two are joined.
+    limit = 2 if families & v.PRODUCTS else 1
+    depth = field.depth
+    return depth is not None and depth <= limit and any((other.depth or 0) > depth for other in others)
 
 
 def _unless_line(shape: Shape, field: Field) -> Choice:
     expect = Expect.CODED if field.kind == v.BARE else Expect.SET
+    # `package_no` 1 beside a shipment's id counts within the shipment.
+    if field.kind == v.NUMBER and any(_may_hold(other, field) for other in shape.identifiers):
+        expect = Expect.LARGE
     # A refund or an event may cite a line and still have an id of its own.
     has_lines = field.family in v.WITH_LINES or field.family == "journal" or field.kind not in (v.ID, v.UUID)
     numbers = shape.line_numbers() if has_lines or field.family == "transaction" else []
     return Choice(field.name, expect, tuple(number.name for number in numbers))
+
+
+def _may_hold(other: Field, field: Field) -> bool:
+    if other.family == field.family or other.depth is None:
+        return False
+    return other.depth >= v.DOCUMENT or (field.depth or 0) < v.DOCUMENT
 
 
 def _unhinted(shape: Shape, hint: Words) -> Choice | None:
@@ -67,13 +112,14 @@ def _unhinted(shape: Shape, hint: Words) -> Choice | None:
         return None
     field = inferred_id(shape)
     if shape.line_ids() and not (field and field.depth and field.depth > 17):
-        return None if hint and thing_named(hint)[0] and hint[-1] != "item" else _line_id(shape)
+        return None if hint and thing_named(hint)[0] and hint[-1] != "item" else _line_id(shape, ())
     if field is not None and hint and not _suits(shape, field, hint):
         field = None
     if shape.is_aggregate() and not (field and field.depth and field.depth >= v.DOCUMENT):
         return None
     generic = _generic_id(shape, hint)
-    if field is not None and (generic is None or shape.named_after(field)):
+    contested = generic is not None or shape.has(v.phrases("code number key"))
+    if field is not None and (not contested or shape.named_after(field)):
         return _unless_line(shape, field)
     # `{number, order_id}` may be an invoice or an order, and only a hint tells which.
     if field is not None and not hint:

@@ -10,6 +10,7 @@ from errmgr.domain.default_key.vocabulary import Words
 
 # One origin row can spawn many rows, which all carry these.
 _TRACING = v.words("systransgeneratorid sysoriginid sysoriginrowidentity sysorigincolumnid sysdatasetid")
+_BOOKKEEPING = v.words("created updated update modified added at on by primary default active sort")
 _TABLE_PREFIX = re.compile(r"[A-Za-z]{1,2}_")
 
 
@@ -27,7 +28,7 @@ class Shape:
         self.families = {field.family for field in self.fields if field.kind is not None}
         self._described: Counter[Words | str] = Counter()
         for field in self.fields:
-            if field.kind is None or (field.stem and field.stem[-1] in v.SORTING):
+            if _describes(field):
                 self._count_subjects(field.words)
 
     def _count_subjects(self, said: Words) -> None:
@@ -40,11 +41,16 @@ class Shape:
 
     def named_after(self, field: Field) -> int:
         """How many fields start with the name of the field's thing, as `order_date` does for `order_id`."""
-        return max(self._described[field.stem], self._described[field.family or field.stem[-1:]])
+        count = max(self._described[field.stem], self._described[field.family or field.stem[-1:]])
+        return max(count - 1, 0) if _describes(field) else count
 
     def support(self, field: Field) -> int:
         """How many fields describe the field's thing."""
         return self.named_after(field) + sum(phrase in self.phrases for phrase in v.TYPICAL.get(field.family or "", ()))
+
+    def only_links(self) -> bool:
+        """Nothing but identifiers and the times of the row, as in a table that joins two others."""
+        return all(field.kind is not None or not _BOOKKEEPING.isdisjoint(field.words) for field in self.fields)
 
     def line_numbers(self) -> list[Field]:
         return [field for field in self.fields if _is_line_number(field)]
@@ -71,6 +77,17 @@ def is_line(said: Words) -> bool:
     if said[-1] in ("item", "product", "position"):
         return of_document or said[-2:] == ("line", "item")
     return said[-1] in v.LINE_WORDS and (of_document or family is None)
+
+
+def document_depth(said: Words) -> int | None:
+    """The depth of the document that a line's name mentions, if it mentions one."""
+    depths = (thing_named(said[:end])[1] or 0 for end in range(len(said), 0, -1))
+    return next((depth for depth in depths if depth >= v.DOCUMENT), None)
+
+
+def _describes(field: Field) -> bool:
+    """`order_status_code` says as much about an order as `order_status` does."""
+    return field.kind is None or (bool(field.stem) and field.stem[-1] in v.SORTING)
 
 
 def _is_line_number(field: Field) -> bool:

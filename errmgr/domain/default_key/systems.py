@@ -46,9 +46,11 @@ def recognised_keys(shape: Shape) -> Keys | None:
     """The key of a record whose field names give its system away."""
     names = shape.by_flat
     for (key,), any_of, none_of in _SIGNATURES:
+        if "id" in names and key not in ("id", "uniquekey"):
+            continue  # A table with an `id` of its own may copy another system's fields.
         if key in names and (not any_of or any(name in names for name in any_of)):
             return () if any(name in names for name in none_of) else (key,)
-    return _dataverse_key(shape)
+    return None if "id" in names else _dataverse_key(shape)
 
 
 def _dataverse_key(shape: Shape) -> Keys | None:

@@ -20,7 +20,8 @@ def _rows(text: str) -> list[tuple[str, list[str]]]:
 LONG_FORMS: dict[str, Words] = {
     short: tuple(long.split("-"))
     for long, shorts in _rows("""
-    id: identifier ident; uuid: guid; number: no nr num nbr nmbr numb nummer numero nro; code: cd cde cod codigo;
+    id: identifier ident identification;
+    uuid: guid; number: no nr num nbr nmbr numb nummer numero nro; code: cd cde cod codigo;
     reference: ref; name: nm nme nom nombre nome naam bezeichnung; description: desc descr dsc descripcion;
     date: dt dte datum fecha; quantity: qty qnty menge cantidad quantite quantidade; amount: amt betrag montant importe;
     price: prc preis prix precio preco; first-name: fname vorname prenom forename; last-name: lname nachname surname;
@@ -37,7 +38,8 @@ LONG_FORMS: dict[str, Words] = {
     opportunity: opp oppty; appointment: appt; contract: cntrct; policy: pol; claim: clm; requisition: req;
     center: centre ctr; external: ext; original: orig; previous: prev; source: src; destination: dest; group: grp;
     fulfillment: fulfilment; enrollment: enrolment; license: licence; record: rec; count: cnt; average: avg;
-    effective: eff; effective-date: effdt; year: yr; version: ver; event: evt; business-partner: bp; asset: ast;
+    effective: eff; effective-date: effdt; year: yr; month: mth;
+    version: ver; event: evt; business-partner: bp; asset: ast;
     status: stat sts; equipment: equip eqp; person: people pers; child: children; birth: dob birthday born
     """)
     for short in shorts
@@ -49,7 +51,7 @@ SUFFIXES = {
     **dict.fromkeys(("id", "sid", "pk", "gid", "oid"), ID),
     **dict.fromkeys(("uuid", "uid", "arn"), UUID),
     **dict.fromkeys(("key", "sk"), KEY),
-    "number": NUMBER,
+    **dict.fromkeys(("number", "sn"), NUMBER),
     "code": CODE,
     "reference": REFERENCE,
 }
@@ -65,10 +67,8 @@ STANDARD_IDS: dict[Words, tuple[str, int]] = {
     ("confirmation", "number"): ("booking", ALIAS),
     ("confirmation", "code"): ("booking", ALIAS),
     ("serial", "number"): ("asset", ALIAS),
-    **dict.fromkeys(
-        phrases("tracking-number tracking-code tracking-id awb awb-number waybill-number pro-number"),
-        ("shipment", ALIAS),
-    ),
+    **dict.fromkeys(phrases("tracking-number tracking-code tracking-id"), ("shipment", ALIAS)),
+    **dict.fromkeys(phrases("awb awb-number waybill-number pro-number"), ("shipment", ALIAS)),
     **dict.fromkeys(phrases("isbn isbn-13 gtin upc ean asin barcode"), ("product", ALIAS)),
 }
 
@@ -77,14 +77,17 @@ STANDARD_IDS: dict[Words, tuple[str, int]] = {
 # The things of one row are near enough to stand for each other, and the first names their family.
 DOCUMENT = 10  # From here down are things that happen. Above are things that exist.
 _FAMILIES = _rows("""
-    0: category; 0: brand; 0: region; 0: territory; 0: division; 0: role; 0: group; 0: team; 0: list; 0: segment;
+    0: category genre;
+    0: salesperson sale-person sale-rep rep; 0: register terminal; 0: credit-card;
+    0: brand; 0: region; 0: territory; 0: division; 0: role; 0: group; 0: team; 0: list; 0: segment;
     0: carrier airline; 0: manufacturer; 0: cost-center; 0: profit-center; 0: channel; 0: tag; 0: plan; 0: price-list;
     1: department; 1: company organization business; 1: school; 1: program; 1: airport; 1: publisher;
     1: location warehouse store site facility branch plant depot shop office building; 2: bin; 2: property hotel;
     2: account gl-account ledger-account; 2: vendor supplier creditor; 2: seller merchant; 2: advertiser; 2: author;
     3: customer client debtor buyer guest shopper; 3: partner business-partner party; 3: provider doctor physician;
     3: position job; 3: room; 3: station; 3: route; 3: bank-account; 3: instructor teacher;
-    4: employee worker staff associate personnel; 4: user; 4: person individual; 4: driver; 4: agent;
+    4: employee worker staff associate personnel employment;
+    4: user visitor; 4: person individual; 4: driver; 4: agent;
     4: product item material article part good; 4: project; 4: campaign; 4: course; 4: book; 4: movie film; 4: album;
     5: contact; 5: lead prospect; 5: member subscriber; 5: patient; 5: student; 5: candidate applicant; 5: donor;
     5: variant variation; 5: asset equipment device machine; 5: vehicle truck; 5: ad-group ad-set; 5: track song;
@@ -95,10 +98,13 @@ _FAMILIES = _rows("""
     12: order sale-order; 12: booking reservation; 12: encounter visit admission; 12: trip ride; 12: sale;
     12: enrollment registration; 12: journal journal-entry voucher; 12: expense-report; 12: rental; 12: purchase;
     13: work-order production-order; 13: ticket case incident issue; 13: appointment meeting; 13: transfer-order;
-    14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription; 14: expense;
+    14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription;
+    14: expense expense-entry;
     14: timesheet timecard; 14: inspection; 14: call; 14: donation gift; 14: payslip paycheck; 14: document;
-    15: invoice bill; 15: package parcel carton; 15: receipt good-receipt grn; 15: transfer; 15: submission response;
-    16: payment charge remittance; 16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
+    15: invoice bill; 15: package parcel carton; 15: label;
+    15: receipt good-receipt grn; 15: transfer; 15: submission response;
+    16: payment charge;
+    16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
     19: refund; 19: credit-memo credit-note; 19: dispute chargeback; 19: adjustment; 19: movement;
     20: entry time-entry; 20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
     21: comment; 21: note; 21: attachment; 22: event; 22: log audit
@@ -111,6 +117,8 @@ PEOPLE = words(
     "customer employee user person driver agent contact lead member patient student candidate donor provider"
 )
 PRODUCTS = words("product variant listing")
+# The parts of a thing, whose rows repeat its id and name.
+PARTS = {"product": words("variant"), "campaign": words("ad-group ad keyword"), "ad-group": words("ad keyword")}
 # Documents that have lines: beside a product, their number is the line's reference to them.
 WITH_LINES = words("""order purchase-order invoice quote shipment cart receipt requisition transfer-order credit-memo
     package document contract transfer return""")
@@ -132,6 +140,7 @@ TYPICAL: dict[str, frozenset[Words]] = {
     "asset": phrases("model manufacturer"),
     "address": phrases("street city postal-code zip address-line-1"),
     "ticket": phrases("subject priority severity"),
+    "ad-group": phrases("bid default-bid"),
     "shipment": phrases("carrier carrier-code"),
     "invoice": phrases("due-date amount-due"),
     "review": phrases("rating"),
@@ -141,12 +150,13 @@ TYPICAL: dict[str, frozenset[Words]] = {
 POINTERS = words("""parent original related previous prior next last first latest default primary main master root
     source target from to by of for base linked referring referred repeating recurring preferred home current old new
     replacement origin destination billing shipping owner manager supervisor assignee assigned approver fk merged
-    reversal reversed child top""")
+    reversal reversed child top active component""")
 # These sort records into kinds, or tell where a record was handled. They are a key only if the hint names them.
 SORTING = words("""type status state class kind currency country language locale method mode reason term unit uom
     tax vat postal zip post area error priority level stage rate tenant realm workspace portal marketplace app api
     subsidiary correlation trace span idempotency sort color size gender industry template schema partition sync etl
-    license authorization auth security routing model zone condition result service""")
+    license authorization auth security routing model zone condition result
+    service theme taxonomy section timezone iso format layout""")
 # The same, unless other fields describe them: a batch number is most often a reference.
 CONTEXT = words("batch run session request load import file")
 # Numbers that repeat, whatever the hint says.
@@ -155,7 +165,7 @@ REPEATING = words("phone fax mobile telephone flight seat house street version r
 LINE_WORDS = words("line detail split")
 LINE_NUMBERS = phrases("""line line-number line-item line-item-number line-sequence line-index line-position
     sequence-number item-sequence position-number detail-number assigned-identification installment-number
-    revision-number step-number""")
+    step-number""")
 # Ordinals, when nothing better tells a child from its siblings.
 ORDINALS = phrases("position sequence index row-number")
 PERIODS = phrases("""day week month quarter period year-month fiscal-period hour date-start report-date snapshot-date
@@ -163,20 +173,25 @@ PERIODS = phrases("""day week month quarter period year-month fiscal-period hour
     week-ending business-date work-date pay-date""")
 MOMENTS = phrases("date time timestamp ts date-time year")
 VERSIONED = phrases("effective-date effective-from valid-from from-date effective-start-date is-current")
+SUPERSEDED = phrases("is-current current-flag validity-end-date effective-end-date")
 METRICS = words("impression click spend session pageview view revenue sold count average sum conversion ctr metric")
 MEASURES = phrases("amount total hour score grade rating value point debit credit")
 STOCK = words("quantity available hand stock inventory onhand")
 # Fields of rows that are one of many about the thing that they name.
 DETAILS = phrases("""tag action event event-type event-name field field-name attribute attribute-name old-value
     new-value old-status new-status from-status to-status previous-status changed-at changed-by change-date
-    debit debit-amount question question-id answer metric step""")
+    debit debit-amount question question-id result-value answer metric step""")
 
 # In a hint: words that say nothing of the type, and last words of types that have no identifier of their own.
 HINT_NOISE = words("""row record table tbl dim fact fct stg raw dbo public export file csv sheet data master header
     object entity info feed all new updated open v api model view resource extract payload the a""")
 HINT_COMPOSITE = words("""level balance summary aggregate aggregation total stat status statistic metric insight report
     performance snapshot history link mapping map xref junction association bridge rollup result stock inventory
-    availability forecast rate price daily monthly membership assignment allocation usage""")
+    availability remittance forecast rate price daily monthly membership assignment allocation
+    usage""")
+
+# After a document's name, these still mean that document.
+HINT_TAILS = words("document profile list confirmation notice request update acknowledgment")
 
 # Further words that only help to take run-together names apart.
 _PLAIN = words("""first last full display email phone created modified updated total net gross due ship start end
