@@ -154,17 +154,30 @@ def check_input_format(layout: str) -> None:
         raise ValueError("the input format has no date token, such as YYYY")
 
 
-def read_date(text: str, layout: str, *, is_number: bool) -> datetime:
+def read_date(text: str, layout: str) -> datetime:
     """Raises ValueError or OverflowError if the text is no date. A date without a zone is in UTC."""
+    layout = layout or _implied_format(text)
     if layout:
         return _assemble(_read_parts(text, layout))
-    if is_number:
-        return _EPOCH + timedelta(milliseconds=int(float(text)))
     try:
-        moment = datetime.fromisoformat(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text)
+        moment = datetime.fromisoformat(text.replace("/", "-", 2))
     except ValueError:
         moment = parsedate_to_datetime(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _implied_format(text: str) -> str:
+    if re.fullmatch(r"[0-9]{4}(-[0-9]{2})?", text):
+        return "YYYY-MM" if "-" in text else "YYYY"
+    number = re.fullmatch(r"-?([0-9]+)(\.[0-9]+)?", text)
+    if number is None:
+        return ""
+    if text.isdigit() and len(text) in (8, 14):
+        return "YYYYMMDDHHmmss"
+    # moment.js reads every number as milliseconds. Seconds would then all fall in January 1970, and share one key.
+    if text == "0" or 9 <= len(number[1]) <= 13:
+        return "X" if len(number[1]) <= 11 else "x"
+    raise ValueError(text)
 
 
 def _read_parts(text: str, layout: str) -> dict[str, str]:

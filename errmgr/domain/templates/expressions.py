@@ -5,7 +5,8 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from errmgr.domain.templates.catalogue import SIGNATURES
-from errmgr.domain.templates.helpers import TEXT_HELPERS, NumberText, Setting
+from errmgr.domain.templates.helpers import TEXT_HELPERS, Setting
+from errmgr.domain.templates.patterns import compile_pattern
 from errmgr.domain.templates.run import STEP, NoKey, Run
 from errmgr.domain.templates.scopes import (
     Place,
@@ -129,8 +130,8 @@ class Expressions:
 
         def read(run: Run, scope: Scope) -> object:
             given = text(run, scope)
-            # Compiling a regular expression is slow, and is priced as if it had never been seen.
-            run.spend(len(given) if convert is str else 10 * STEP * (len(given) + 10))
+            # Compiling a regular expression is slow. It is priced as if never seen, so the cache changes no key.
+            run.spend(10 * STEP * (len(given) + 200) if convert is compile_pattern else len(given) + 5 * STEP)
             try:
                 return convert(given)
             except ValueError as error:
@@ -159,9 +160,8 @@ class Expressions:
         name = call.head.name
         helper = TEXT_HELPERS[name]
         check_count(call, len(helper.parameters) - helper.optional, len(helper.parameters))
-        subject = self._date if name == "dateFormat" else self.text
         arguments = [
-            subject(argument, place, use) if convert is None else self.setting(argument, place, convert, name)
+            self.text(argument, place, use) if convert is None else self.setting(argument, place, convert, name)
             for argument, convert in zip(call.arguments, helper.parameters, strict=False)
         ]
         function = helper.function
@@ -172,16 +172,6 @@ class Expressions:
             return result
 
         return read
-
-    def _date(self, expression: Expression, place: Place, use: Use) -> Print:
-        read, name = self.value(expression, place, use), label(expression)
-
-        def print_date(run: Run, scope: Scope) -> str:
-            value = read(run, scope)
-            text = printed(run, value, name)
-            return NumberText(text) if isinstance(value, int | float) else text
-
-        return print_date
 
     def _join(self, call: Call, place: Place, use: Use) -> Read:
         check_count(call, 2, None)

@@ -5,7 +5,8 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Any
+
+import regex
 
 from errmgr.domain.keytext import SPACE
 from errmgr.domain.templates import dates, patterns
@@ -13,6 +14,7 @@ from errmgr.domain.templates.run import STEP, NoKey, Run
 from errmgr.domain.templates.values import MISSING, OPERATORS, from_units, to_number, to_units
 
 MAX_WIDTH = 4096
+MAX_FORMAT_LENGTH = 100
 
 _ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-224", "sha3-256", "sha3-384", "sha3-512")
 _ENCODINGS: dict[str, Callable[[bytes], str]] = {
@@ -30,10 +32,6 @@ class Helper:
     function: Callable[..., object]  # Takes the run, and then the arguments.
     parameters: tuple[Setting | None, ...]  # None marks the value that the helper works on, which must not be empty.
     optional: int = 0
-
-
-class NumberText(str):
-    """Text that was a JSON number. It matters for dates, where a number counts milliseconds."""
 
 
 def _one_of(what: str, choices: tuple[str, ...]) -> Setting:
@@ -69,6 +67,8 @@ def _zone(text: str) -> tzinfo:
 
 
 def _input_format_or_zone(text: str) -> str | tzinfo:
+    if len(text) > MAX_FORMAT_LENGTH:
+        raise ValueError(f"the input format is longer than {MAX_FORMAT_LENGTH} characters")
     if text != "Z" and (zone := dates.find_zone(text)):
         return zone
     if text.partition("/")[0] in ("Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Pacific", "Etc"):
@@ -95,7 +95,7 @@ def _replace(run: Run, text: str, old: str, new: str) -> str:
     return text.replace(old, new) if old else from_units(new.join(to_units(run, text)))
 
 
-def _regex_match(run: Run, text: str, pattern: Any) -> str:
+def _regex_match(run: Run, text: str, pattern: regex.Pattern[str]) -> str:
     found = patterns.first_match(run, text, pattern)
     if found is None:
         raise NoKey("regexMatch finds no match")
@@ -117,7 +117,7 @@ def _date_format(run: Run, layout: str, text: str, given: str | tzinfo = "", zon
     input_format, zone = (given, zone or UTC) if isinstance(given, str) else ("", zone or given)
     run.spend(STEP * (len(layout) + len(input_format)) + (len(input_format) + 10) * len(text))
     try:
-        moment = dates.read_date(text.strip(SPACE), input_format, is_number=isinstance(text, NumberText))
+        moment = dates.read_date(text.strip(SPACE), input_format)
         return dates.write_date(moment.astimezone(zone), layout)
     except (ValueError, OverflowError):
         expected = f"the format {input_format[:40]}" if input_format else "ISO 8601"

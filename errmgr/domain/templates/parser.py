@@ -87,6 +87,8 @@ class _Nesting:
     def open(self, block: Block) -> None:
         if len(self._open) == MAX_BLOCKS:
             raise Flaw(block.call.head.at, f"blocks are nested or chained more than {MAX_BLOCKS} deep")
+        if block.chained and self._open[-1].inverted:
+            raise Flaw(block.call.head.at, "a block that opens with {{^ can only have a plain {{else}}")
         self.body.append(block)
         self._open.append(block)
 

@@ -12,7 +12,7 @@ from errmgr.domain.templates.run import BUDGET, STEP, Overrun, Run
 from errmgr.domain.templates.values import from_units, to_units
 
 SECONDS = 0.1
-MAX_SIZE = 10_000  # The engine writes counted repeats out in full, and that takes no notice of the time limit.
+MAX_SIZE = 5000  # The engine writes counted repeats out in full, and that takes no notice of the time limit.
 MAX_GROUP_DEPTH = 20
 
 _WORD = "0-9A-Za-z_"

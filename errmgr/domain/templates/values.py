@@ -54,12 +54,9 @@ def member(run: Run, value: object, name: str) -> object:
             return run.record
         if name == "_PARENT" and run.parent is not None:
             return run.parent
-        # A child that is a string has no fields: `{{length}}` must not find its length.
-        return (
-            run.fields.get(name, MISSING)
-            if name == "length" or isinstance(run.record, str)
-            else member(run, run.record, name)
-        )
+        # A child that is a string or an array has no field named `length` for `{{length}}` to find.
+        value = run.record if isinstance(run.record, list) and name != "length" else run.fields
+        return member(run, value, name)
     if isinstance(value, str):
         value = to_units(run, value)
     if isinstance(value, list | str):
