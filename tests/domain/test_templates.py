@@ -283,6 +283,10 @@ def test_scalar_prints_alike_everywhere(value, expected):
     assert key_text(value) == key("a", {"a": value}) == key("{{join '' a}}", {"a": value}) == expected
 
 
+def test_long_literal_pattern_still_matches():
+    assert key("{{regexReplace a 'x' b}}", {"a": "1" + "9" * 4000, "b": "9" * 4000}) == "1x"
+
+
 def test_array_is_no_key_by_itself():
     assert key_text([1]) is None
 

@@ -15,6 +15,10 @@ SECONDS = 0.1
 MAX_SIZE = 5000  # The engine writes counted repeats out in full, and that takes no notice of the time limit.
 MAX_GROUP_DEPTH = 20
 
+# The engine prepares a literal such as "aaaa…" in cubic time, outside its time limit. A test that always holds cuts it.
+_LONGEST_LITERAL = 64
+_BREAK = r"(?=(?s:.)|\Z)"
+
 _WORD = "0-9A-Za-z_"
 _SETS = {"d": "0-9", "w": _WORD, "s": SPACE}
 _CONTROLS = {"t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r", "b": "\b", "0": "\0"}
@@ -55,6 +59,7 @@ def compile_pattern(source: str) -> regex.Pattern[str]:
 
 def _translate(source: str) -> str:
     pieces: list[str] = []
+    next_break = _LONGEST_LITERAL
     sizes = [0]  # Of each group that is open.
     repeatable = 0  # The size of what a quantifier here would repeat.
     for token in _TOKEN.finditer(source):
@@ -81,6 +86,8 @@ def _translate(source: str) -> str:
             text, size = _OUTSIDE_SETS[text], int(text == ".")
         else:
             text = _set_of(text) or regex.escape(_character(text))
+        if len(pieces) >= next_break and not token["repeat"]:
+            text, next_break = _BREAK + text, len(pieces) + _LONGEST_LITERAL
         pieces.append(text)
         sizes[-1] += size
         repeatable = size
