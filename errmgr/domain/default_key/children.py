@@ -23,7 +23,7 @@ def choose_for_child(shape: Shape, path_to_many: str | None) -> Choice | None:
     names_thing = not of_lines and hinted_id(shape, hint)
     if names_thing and names_thing.kind != v.BARE:
         return Choice(names_thing.name)
-    if (of_lines or _is_traded(shape)) and (line := _line(shape)):
+    if line := _line(shape, of_lines or _is_traded(shape)):
         return Choice(line.name, Expect.ANY)
     if own := opaque_id(shape):
         return own
@@ -41,11 +41,13 @@ def _is_traded(shape: Shape) -> bool:
     return "quantity" in shape.words
 
 
-def _line(shape: Shape) -> Field | None:
+def _line(shape: Shape, is_a_line: bool) -> Field | None:
     documented = [shape.by_flat[flat] for flat in LINE_KEYS if flat in shape.by_flat]
     # A shipment's line has an id of its own and cites the order's line: the deeper document is its own.
-    ids = sorted(shape.line_ids(), key=lambda field: (-_document_depth(field), field.kind))
+    ids = sorted(shape.line_ids(), key=lambda field: (field.kind, -_document_depth(field)))
     numbers = sorted(shape.line_numbers(), key=lambda field: (-_document_depth(field), field.kind is None))
+    if not is_a_line:
+        ids, numbers = [], [field for field in numbers if field.kind == v.NUMBER and not document_depth(field.stem)]
     return next(iter([*documented, *ids, *numbers]), None)
 
 
@@ -57,7 +59,7 @@ def _product(shape: Shape, hint: Words, of_lines: bool) -> Field | None:
     """What a line sells. Among a product's variants or images, `product_id` is the parent instead."""
     sold = _is_traded(shape) or (of_lines and (bool(hint) or "price" in shape.words))
     if not (sold or of_lines):
-        return None
+        return next((field for field in shape.identifiers if field.words == ("sku",)), None)
     ranked = [
         ((field.words[-1] != "sku", field.kind == v.ALIAS, field.family != "variant", *preference(field, shape)), field)
         for field in shape.identifiers

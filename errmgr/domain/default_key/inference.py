@@ -11,6 +11,7 @@ _NO_THING = v.SORTING | v.LINE_WORDS | v.words("external legacy reference record
 # Things whose parts repeat their name and price.
 _WHOLES = v.PRODUCTS | {"campaign", "ad-group", "ad", "keyword"}
 _HEADER_CODES = v.words("currency status type state country carrier")
+_FACTS = v.words("date amount reason description text body")
 _PRICED = v.words("book course asset plan track album movie room vehicle property")
 
 
@@ -44,6 +45,8 @@ def _candidates(shape: Shape) -> list[Field]:
         if field.kind is None or not field.stem or not v.POINTERS.isdisjoint(field.stem):
             continue
         head = field.stem[-1]
+        if "address" in field.qualifiers or (head == "address" and not shape.has(v.TYPICAL["address"])):
+            continue
         if (field.family is None or field.kind == v.CODE) and head in _NO_THING:
             continue
         if (field.kind == v.BARE or head in v.CONTEXT) and not shape.named_after(field):
@@ -83,8 +86,8 @@ def _own_document(shape: Shape, documents: list[Field], unknown: list[Field]) ->
         return None
     if shape.has(v.DETAILS) and own.family not in ("event", "log", "entry", "activity", "transaction"):
         return None
-    if own.family in ("transaction", "journal") and shape.has(v.phrases("debit debit-amount")):
-        return None  # One leg of a posting.
+    if shape.repeats(own):
+        return None
     return own if shape.named_after(own) or not _may_be_a_reference(shape, own, unknown) else None
 
 
@@ -93,7 +96,9 @@ def _may_be_a_reference(shape: Shape, own: Field, unknown: list[Field]) -> bool:
     joined = shape.families - {own.family, "customer", "vendor"}
     if "tag" in joined or (joined and shape.only_links()) or _describes_a_later_document(shape, own):
         return True
-    if own.family == "purchase-order" and "customer" in shape.families:
+    if own.family == "event" and not shape.has(v.MOMENTS | v.DETAILS) and shape.words.isdisjoint(("at", "date")):
+        return True
+    if own.family == "purchase-order" and any(field.family == "customer" for field in shape.identifiers):
         return True
     if shape.support(own):
         return any(field.kind in (v.ID, v.UUID) for field in unknown)
@@ -113,10 +118,7 @@ def _is_document_line(shape: Shape) -> bool:
 
 def _describes_a_later_document(shape: Shape, own: Field) -> bool:
     """`invoice_id` beside `payment_date` is one of the invoice's payments, which has no id of its own."""
-    return any(
-        v.THINGS.get(said[:-1], ("", 0))[1] > _depth(own) and said[-1] in ("date", "amount", "reason", "text", "body")
-        for said in shape.phrases
-    )
+    return any(v.THINGS.get(said[:-1], ("", 0))[1] > _depth(own) and said[-1] in _FACTS for said in shape.phrases)
 
 
 def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Field | None:
@@ -146,6 +148,10 @@ def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Fie
     sole_product = is_product and alone and own.kind != v.ALIAS and not shape.words.isdisjoint(v.STOCK)
     if is_product and not (alone or named or shape.named_after(own)):
         return None  # A price or cost beside a supplier or a shop is the price there.
+    if not support and len(masters) > 1 and _depth(own) < 3 and own.family not in ("location", "department", "vendor"):
+        return None
+    if own.family not in v.PEOPLE and len(shape.fields) < 7 and not shape.words.isdisjoint(("locale", "language")):
+        return None  # One translation of many.
     if not support and len(shape.identifiers) > 2 * (len(shape.fields) - len(shape.identifiers)):
         return None
     if not (support or named or sole_product) or (not support and any(field.kind == v.ID for field in unknown)):

@@ -15,7 +15,7 @@ BY_SYSTEM = {
     "exact exactonline": "sale invoice = invoiceid; sale order = orderid; sale entry, purchase entry = entryid",
     "sap s4hana": """material, product = product material matnr; customer = customer kunnr businesspartner;
         supplier, vendor = supplier lifnr businesspartner; billing document, billing, invoice = billingdocument
-        supplierinvoice vbeln; delivery = deliverydocument outbounddelivery vbeln; idoc = docnum;
+        vbeln; delivery = deliverydocument outbounddelivery vbeln; idoc = docnum;
         production order = manufacturingorder productionorder aufnr; equipment = equipment equnr;
         purchase requisition = purchaserequisition banfn; purchase order = purchaseorder ebeln;
         sale order = salesorder vbeln; business partner = businesspartner partner; plant = plant werks""",
@@ -36,7 +36,7 @@ BY_SYSTEM = {
     "cin7 dear": "sale = id saleid; purchase = id taskid",
     "fortnox": "invoice, order, offer = documentnumber; supplier invoice = givennumber; voucher =",
     # CRM and marketing
-    "hubspot": """contact = id vid canonicalvid hsobjectid; form = guid id; property =; owner = id ownerid;
+    "hubspot": """contact = id vid canonicalvid hsobjectid; form = guid id; property = name; owner = id ownerid;
         company = id companyid; ticket, line = id objectid""",
     "marketo": "activity = marketoguid id; opportunity = marketoguid; program member, program membership =",
     "mailchimp": "email activity, unsubscribe =",
@@ -64,11 +64,12 @@ BY_SYSTEM = {
     "linnworks": "order = orderid pkorderid; item = stockitemid",
     "toast": "* = guid",
     # Payments and billing
-    "adyen": "notification, webhook =; * = pspreference",
+    "adyen": "notification, webhook, settlement =; * = pspreference",
     "paypal": "payout = payoutitemid payoutbatchid; ipn, payment = id txnid",
     "authorizenet": "transaction = transid; customer = customerprofileid",
     "recurly": "* = id uuid; account = id accountcode code; plan = id plancode code",
     "marqeta": "* = token",
+    "worldpay": "payment, order = ordercode",
     "plaid": "holding, balance =",
     "avalara avatax": "* = id code",
     # People
@@ -82,7 +83,7 @@ BY_SYSTEM = {
     "zendesk": "tag = name",
     "github gitlab": "commit = sha id",
     "slack": "message = clientmsgid",
-    "zoom": "meeting, webinar = uuid id",
+    "zoom": "meeting, webinar, recording = uuid id",
     "calendly": "* = uri",
     "typeform": "response = responseid token landingid",
     "docusign": "recipient, signer = recipientidguid",
@@ -117,6 +118,7 @@ jdtnum | | lineid
 cardcode | cardtype |
 itemcode | itemsgroupcode itmsgrpcod |
 docnum | idoctyp mestyp |
+billingdocument | billingdocumenttype billingdocumentdate | billingdocumentitem
 belnr | | gjahr buzei
 mblnr | | mjahr zeile
 accountingdocument | | fiscalyear
@@ -130,13 +132,15 @@ matnr | mtart matkl maktx werks vkorg | werks lgort vkorg spras bwkey charg lifn
 kunnr | name1 ktokd | bukrs vkorg
 lifnr | name1 ktokk | bukrs ekorg
 pernr | nachn vorna ename begda | begda endda
-billingdocument | billingdocumenttype billingdocumentdate | billingdocumentitem
 deliverydocument | deliverydocumenttype | deliverydocumentitem
+addressid | businesspartner | businesspartner
 businesspartner | businesspartnercategory |
 manufacturingorder | manufacturingordertype | manufacturingorderoperation manufacturingorderitem
 sopnumbe | | lnitmseq
 custnmbr | custname | docnumbr
 itemnmbr | itemdesc | locncode
+sohnum | | soplin
+itno | itds itty | whlo faci orno
 aban8 | |
 shdoco | |
 activityid | activitytypecode |
@@ -149,14 +153,17 @@ w0502 | | w0101
 w0602 | | w1201
 trn02 | bpr01 bpr02 | rmr01 clp01
 clm01 | | lx01
-b1002 | | lx01
+orderitemid | amazonorderid |
+amazonorderid | sku sellersku | sku sellersku
 bgm02 | | lin01
 vid | canonicalvid iscontact portalid |
+companyid | portalid | dealid
+listid | internallistid |
 marketoguid | |
 associateoid | workerid person workassignments |
 wid | descriptor workerid employeeid |
 objectguid | |
-pspreference | | eventcode
+pspreference | | eventcode batchnumber recordtype
 sgeventid | |
 messageid | anonymousid |
 insertid | distinctid |

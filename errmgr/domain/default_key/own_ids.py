@@ -1,6 +1,7 @@
 """Identifiers whose names say that they are the record's own, and those that a hint names."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from errmgr.domain.default_key import vocabulary as v
 from errmgr.domain.default_key.names import Field, thing_named
@@ -12,6 +13,7 @@ _PLAIN = ("id", "sysid", "internalid", "recid", "rowid", "uniqueid", "uniquekey"
 _GENERIC = (
     "recordid",
     "encodedkey",
+    "udid",
     "entityid",
     "objectid",
     "hsobjectid",
@@ -32,12 +34,13 @@ _POLYMORPHIC = {
 _SORT_KEYS = ("sk", "sortkey", "rangekey")
 
 
-def plain_id(shape: Shape) -> Choice | None:
-    """`id` and the other names that mention no thing."""
+def plain_id(shape: Shape, generic: bool = True) -> Choice | None:
+    """`id` and the other names that mention no thing. The generic ones, such as `object_id`, can be references."""
     for field in shape.fields:
         if field.name == "_id":
             return Choice(field.name, Expect.ANY)
-    for flat in (*_PLAIN, *_GENERIC):
+    is_link = len(shape.fields) < 5 and sum(field.kind == v.ID for field in shape.identifiers) > 1
+    for flat in (*_PLAIN, *(_GENERIC if generic and not is_link else ())):
         # `$id` numbers the objects of one JSON document.
         found = [field.name for field in shape.fields if field.flat == flat and field.name != "$id"]
         if flat == "pk" and any(name in shape.by_flat for name in _SORT_KEYS):
@@ -58,13 +61,20 @@ def hinted_id(shape: Shape, hint: Words) -> Field | None:
     family = thing_named(hint)[0]
     ranked = []
     for field in shape.fields:
-        if field.kind is None or not field.stem or v.POINTERS.intersection(field.stem).difference(hint):
+        if field.kind is None and field.words == hint and not field.plural:
+            field = replace(field, kind=v.BARE)
+        # A "default dimension" is not the `dimension_id` that it points at, nor an order its `parent_order_id`.
+        if field.kind is None or not field.stem or _points_elsewhere(field.stem, hint):
             continue
         fit = _fit(field, hint, family)
         # A field named only for its thing is most often a name or a count, unless others are named after it.
         if fit is not None and (field.kind != v.BARE or shape.named_after(field)):
             ranked.append(((field.kind >= v.ALIAS, fit, *preference(field, shape)), field))
     return only_best(ranked)
+
+
+def _points_elsewhere(stem: Words, hint: Words) -> bool:
+    return bool(v.POINTERS.intersection(stem).difference(hint)) or ("default" in hint and "default" not in stem)
 
 
 def preference(field: Field, shape: Shape) -> tuple[int, ...]:

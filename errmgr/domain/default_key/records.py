@@ -2,7 +2,7 @@
 
 from errmgr.domain.default_key import vocabulary as v
 from errmgr.domain.default_key.inference import inferred_id
-from errmgr.domain.default_key.names import Field, read_hint, thing_named
+from errmgr.domain.default_key.names import LONGEST_NAME, Field, flatten, read_hint, thing_named
 from errmgr.domain.default_key.own_ids import hinted_id, only_best, opaque_id, plain_id, preference
 from errmgr.domain.default_key.shape import Shape, document_depth, is_line
 from errmgr.domain.default_key.systems import documented_keys, recognised_keys
@@ -15,25 +15,35 @@ def choose_for_record(shape: Shape, application: str | None, record_type: str | 
         return Choice(shape.by_flat["pbrowidentity"].name, Expect.ANY)
     hint = read_hint(record_type)
     documented = documented_keys(application, hint)
+    if hint[-1:] == ("report",) and hint not in v.THINGS and hint[:-1] in v.THINGS and _lists_things(shape):
+        hint = hint[:-1]
     recognised = recognised_keys(shape)
     if () in (documented, recognised):
         return None
     for key in (*(documented or ()), *(recognised or ())):
         if key in shape.by_flat:
             return Choice(shape.by_flat[key].name, Expect.ANY if key == "id" else Expect.SET)
-    own = plain_id(shape)
+    field = hinted_id(shape, hint) if hint and not is_line(hint) else None
+    own = plain_id(shape, generic=field is None or field.kind not in (v.ID, v.UUID))
     if own is not None:
         return None if _is_report_row(shape) else own
-    if hint[-1:] == ("report",) and hint not in v.THINGS and hint[:-1] in v.THINGS and _lists_things(shape):
-        hint = hint[:-1]
     if is_line(hint):
         return _line_id(shape, hint) or opaque_id(shape)
-    field = hinted_id(shape, hint) if hint else None
     if field is not None:
         return (
             _unless_line(shape, field) if _is_one_row_each(shape, field) and not _is_link(shape, field, hint) else None
         )
-    return opaque_id(shape) or _unhinted(shape, hint)
+    return opaque_id(shape) or _system_id(shape, application) or _unhinted(shape, hint)
+
+
+def _system_id(shape: Shape, application: str | None) -> Choice | None:
+    """An id named after the system, as `braze_id` is, where no thing of the record has a better claim."""
+    field = shape.by_flat.get(flatten((application or "")[:LONGEST_NAME]) + "id")
+    if field is None or not field.stem or field.family:
+        return None
+    if shape.is_aggregate() or shape.line_numbers() or shape.has(v.DETAILS):
+        return None
+    return None if inferred_id(shape) not in (None, field) else Choice(field.name)
 
 
 def _is_report_row(shape: Shape) -> bool:
@@ -43,7 +53,7 @@ def _is_report_row(shape: Shape) -> bool:
 
 def _lists_things(shape: Shape) -> bool:
     """Whether a report has a row for each thing, not figures about it."""
-    return shape.words.isdisjoint(v.METRICS) and not shape.has(v.PERIODS | v.MOMENTS | v.MEASURES)
+    return shape.words.isdisjoint(v.METRICS) and not shape.has(v.PERIODS | v.MOMENTS)
 
 
 def _line_id(shape: Shape, hint: Words) -> Choice | None:
@@ -61,10 +71,12 @@ def _line_id(shape: Shape, hint: Words) -> Choice | None:
 def _is_one_row_each(shape: Shape, field: Field) -> bool:
     """Whether a thing that the hint names has just one such row."""
     if field.depth is not None and field.depth >= v.DOCUMENT:
-        return not (field.family in v.WITH_LINES and shape.line_ids())
+        sells = "quantity" in shape.words and any(other.family in v.PRODUCTS for other in shape.identifiers)
+        is_line_row = field.family in v.WITH_LINES and (shape.line_ids() or (sells and field.family != "return"))
+        return not is_line_row and not shape.repeats(field)
     if field.family in v.PRODUCTS and field.kind != v.ID and shape.is_stock_level() and not shape.support(field):
         return False
-    parts = v.PARTS.get(field.family or "", ())
+    parts = v.PARTS.get(field.family or "", ()) if field.words[-1] != "sku" else ()
     if any(other.family in parts and not other.qualifiers and other.kind == v.ID for other in shape.identifiers):
         return False
     if shape.has(v.SUPERSEDED) and field.kind != v.KEY and field.depth is not None:
@@ -135,10 +147,11 @@ def _suits(shape: Shape, field: Field, hint: Words) -> bool:
     if field.stem[-1] in hint[:-1] or any(v.THINGS.get((word,), ("",))[0] == field.family for word in hint[:-1]):
         return False  # An "order fee" refers to its order.
     is_document = (field.depth or 0) >= v.DOCUMENT
+    is_generic = field.depth is None or field.family in v.ANY_DOCUMENT
     if depth is None:
-        return field.depth is None or shape.support(field) >= 2 - is_document or field.family in v.ANY_DOCUMENT
+        return is_generic or shape.support(field) >= 2 - is_document
     if depth >= v.DOCUMENT:
-        return field.depth is None or field.family in v.ANY_DOCUMENT or field.depth >= depth
+        return is_generic or ((field.depth or 0) >= depth and shape.named_after(field) > 0)
     alike = {family, field.family} <= v.PEOPLE or field.depth is None or field.depth >= depth - 1
     return alike and not is_document and family != "address"
 

@@ -50,7 +50,10 @@ class Shape:
 
     def only_links(self) -> bool:
         """Nothing but identifiers and the times of the row, as in a table that joins two others."""
-        return all(field.kind is not None or not _BOOKKEEPING.isdisjoint(field.words) for field in self.fields)
+        rest = [field for field in self.fields if field.kind is None]
+        if rest:
+            return all(not _BOOKKEEPING.isdisjoint(field.words) for field in rest)
+        return len(self.identifiers) == len(self.fields)
 
     def line_numbers(self) -> list[Field]:
         return [field for field in self.fields if _is_line_number(field)]
@@ -62,6 +65,12 @@ class Shape:
         """Figures for a period, of which the thing that they measure has many rows."""
         measured = not self.words.isdisjoint(v.METRICS - {"count"})
         return (measured and (self.has(v.PERIODS) or ("date",) in self.phrases)) or "snapshot" in self.words
+
+    def repeats(self, document: Field) -> bool:
+        """Whether other rows have the same document number: as the other legs of a posting, or in another year."""
+        if document.family in ("transaction", "journal") and self.has(v.phrases("debit debit-amount")):
+            return True
+        return document.kind in (v.NUMBER, v.BARE) and {("fiscal", "year"), ("company", "code")} <= self.phrases
 
     def is_stock_level(self) -> bool:
         placed = not self.families.isdisjoint(("location", "bin", "lot")) or ("location", "name") in self.phrases

@@ -40,6 +40,7 @@ LONG_FORMS: dict[str, Words] = {
     fulfillment: fulfilment; enrollment: enrolment; license: licence; record: rec; count: cnt; average: avg;
     effective: eff; effective-date: effdt; year: yr; month: mth;
     version: ver; event: evt; business-partner: bp; asset: ast;
+    prescription: rx;
     status: stat sts; equipment: equip eqp; person: people pers; child: children; birth: dob birthday born
     """)
     for short in shorts
@@ -51,7 +52,7 @@ SUFFIXES = {
     **dict.fromkeys(("id", "sid", "pk", "gid", "oid"), ID),
     **dict.fromkeys(("uuid", "uid", "arn"), UUID),
     **dict.fromkeys(("key", "sk"), KEY),
-    **dict.fromkeys(("number", "sn"), NUMBER),
+    **dict.fromkeys(("number", "sn", "serial"), NUMBER),
     "code": CODE,
     "reference": REFERENCE,
 }
@@ -78,7 +79,8 @@ STANDARD_IDS: dict[Words, tuple[str, int]] = {
 DOCUMENT = 10  # From here down are things that happen. Above are things that exist.
 _FAMILIES = _rows("""
     0: category genre;
-    0: salesperson sale-person sale-rep rep; 0: register terminal; 0: credit-card;
+    0: salesperson sale-person sale-rep rep; 0: register terminal; 0: credit-card; 0: pipeline;
+    0: technician cashier operator clerk recruiter;
     0: brand; 0: region; 0: territory; 0: division; 0: role; 0: group; 0: team; 0: list; 0: segment;
     0: carrier airline; 0: manufacturer; 0: cost-center; 0: profit-center; 0: channel; 0: tag; 0: plan; 0: price-list;
     1: department; 1: company organization business; 1: school; 1: program; 1: airport; 1: publisher;
@@ -88,7 +90,8 @@ _FAMILIES = _rows("""
     3: position job; 3: room; 3: station; 3: route; 3: bank-account; 3: instructor teacher;
     4: employee worker staff associate personnel employment;
     4: user visitor; 4: person individual; 4: driver; 4: agent;
-    4: product item material article part good; 4: project; 4: campaign; 4: course; 4: book; 4: movie film; 4: album;
+    4: product item material article part good; 4: project; 4: campaign; 4: course; 4: book; 4: movie film video;
+    4: album;
     5: contact; 5: lead prospect; 5: member subscriber; 5: patient; 5: student; 5: candidate applicant; 5: donor;
     5: variant variation; 5: asset equipment device machine; 5: vehicle truck; 5: ad-group ad-set; 5: track song;
     6: address; 6: ad; 6: listing offer; 6: dependent; 6: sensor meter; 6: lot; 6: keyword;
@@ -97,16 +100,18 @@ _FAMILIES = _rows("""
     11: subscription; 11: quote quotation estimate; 11: purchase-order; 11: application; 11: problem;
     12: order sale-order; 12: booking reservation; 12: encounter visit admission; 12: trip ride; 12: sale;
     12: enrollment registration; 12: journal journal-entry voucher; 12: expense-report; 12: rental; 12: purchase;
+    12: match game;
     13: work-order production-order; 13: ticket case incident issue; 13: appointment meeting; 13: transfer-order;
     14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription;
     14: expense expense-entry;
     14: timesheet timecard; 14: inspection; 14: call; 14: donation gift; 14: payslip paycheck; 14: document;
-    15: invoice bill; 15: package parcel carton; 15: label;
+    15: invoice bill; 15: package parcel carton; 15: label; 15: container;
     15: receipt good-receipt grn; 15: transfer; 15: submission response;
     16: payment charge;
     16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
     19: refund; 19: credit-memo credit-note; 19: dispute chargeback; 19: adjustment; 19: movement;
-    20: entry time-entry; 20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
+    20: entry time-entry posting;
+    20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
     21: comment; 21: note; 21: attachment; 22: event; 22: log audit
     """)
 THINGS: dict[Words, tuple[str, int]] = {
@@ -123,7 +128,7 @@ PARTS = {"product": words("variant"), "campaign": words("ad-group ad keyword"), 
 WITH_LINES = words("""order purchase-order invoice quote shipment cart receipt requisition transfer-order credit-memo
     package document contract transfer return""")
 # Any kind of document may be called by one of these.
-ANY_DOCUMENT = words("transaction document entry event")
+ANY_DOCUMENT = words("transaction document entry")
 # What people are members of, many to many.
 CONTAINERS = words("group list segment course campaign project tag channel program")
 
@@ -156,7 +161,7 @@ SORTING = words("""type status state class kind currency country language locale
     tax vat postal zip post area error priority level stage rate tenant realm workspace portal marketplace app api
     subsidiary correlation trace span idempotency sort color size gender industry template schema partition sync etl
     license authorization auth security routing model zone condition result
-    service theme taxonomy section timezone iso format layout""")
+    service theme taxonomy section timezone iso format layout insurance""")
 # The same, unless other fields describe them: a batch number is most often a reference.
 CONTEXT = words("batch run session request load import file")
 # Numbers that repeat, whatever the hint says.
@@ -173,18 +178,18 @@ PERIODS = phrases("""day week month quarter period year-month fiscal-period hour
     week-ending business-date work-date pay-date""")
 MOMENTS = phrases("date time timestamp ts date-time year")
 VERSIONED = phrases("effective-date effective-from valid-from from-date effective-start-date is-current")
-SUPERSEDED = phrases("is-current current-flag validity-end-date effective-end-date")
+SUPERSEDED = phrases("is-current current-flag validity-end-date effective-end-date effective-sequence")
 METRICS = words("impression click spend session pageview view revenue sold count average sum conversion ctr metric")
 MEASURES = phrases("amount total hour score grade rating value point debit credit")
 STOCK = words("quantity available hand stock inventory onhand")
 # Fields of rows that are one of many about the thing that they name.
 DETAILS = phrases("""tag action event event-type event-name field field-name attribute attribute-name old-value
-    new-value old-status new-status from-status to-status previous-status changed-at changed-by change-date
+    new-value old-status new-status from-status to-status previous-status changed-at changed-on changed-by change-date
     debit debit-amount question question-id result-value answer metric step""")
 
 # In a hint: words that say nothing of the type, and last words of types that have no identifier of their own.
 HINT_NOISE = words("""row record table tbl dim fact fct stg raw dbo public export file csv sheet data master header
-    object entity info feed all new updated open v api model view resource extract payload the a""")
+    object entity info feed all new updated open v api model view resource extract payload lookup the a""")
 HINT_COMPOSITE = words("""level balance summary aggregate aggregation total stat status statistic metric insight report
     performance snapshot history link mapping map xref junction association bridge rollup result stock inventory
     availability remittance forecast rate price daily monthly membership assignment allocation
