@@ -19,26 +19,33 @@ _RULES = (
     ("too_large", r"max cost|query (?:cost|complexity)|string or binary data|right truncat"),
     (
         "rate_limit",
-        r"rate ?limit|throttl|too many (?:\w+ )?(?:requests|calls)|rate exceeded|slow down|resource exhausted"
-        r"|(?<!disk )(?<!storage )quota|(?:requests?|api|calls?|daily|hourly|usage|concurrency) limit"
-        r"|(?:requests|calls) (?:per|exceeded)|concurrent requests|throughput exceeded|request rate|" + _status("429"),
+        r"rate ?limit|throttl|too many (?:\w+ ){0,2}(?:requests|calls|attempts)|rate exceeded|slow down"
+        r"|resource exhausted|(?<!disk )(?<!storage )quota"
+        r"|(?:requests?|api|calls?|daily|hourly|usage|concurrency) limit|(?:requests|calls) (?:per|exceeded)"
+        r"|concurrent requests|throughput exceeded|request rate|" + _status(r"429"),
     ),
     (
         "intermittent",
-        r"dead ?lock|lock wait|(?:unable to|could not|cannot) (?:obtain|acquire|lock|serialize)|is (?:\w+ )?locked by"
-        r"|(?:database|table) is locked|resource busy|write conflict|(?:has been|was) (?:changed|modified|updated)"
-        r"|optimistic|stale object|concurrent (?:update|modif)|too many (?:connections|clients)|connection slots",
+        r"dead ?lock|lock wait|(?:unable to|could not|cannot) (?:obtain|acquire|lock|serialize)"
+        r"|(?:locked|being (?:processed|edited)) by|(?:database|table) is locked|resource busy|write conflict"
+        r"|(?:has been|was) (?:changed|modified|updated)|optimistic|stale object|concurrent (?:update|modif)"
+        r"|too many (?:connections|clients)|connection slots|version conflict|another (?:transaction|process)"
+        r"|timed out|too long to|row lock|serialization failure",
     ),
     (
         "duplicate",
         r"duplicat|dup key|already (?:exist|in use|(?:been )?(?:taken|used|registered|processed|imported|submitted))"
-        r"|unique (?:constraint|violation|index|key)|(?:not|must be) unique|eexist|there is already|file exists",
+        r"|unique (?:constraint|violation|index|key)|(?:not|must be) unique|eexist|there is already|file exists"
+        r"|already (?:been |being )?(?:added|assigned|created|present|in the|used|an? )|same (?:key|name|id) "
+        r"|uniqueness",
     ),
     (
         "connection",
-        r"unauthori[sz]ed|unauthenticated|authenticat|not authori[sz]ed|forbidden(?! char)|(?:access|permission)"
-        r" (?:is |was )?denied|insufficient (?:access|priv|perm|scope)|privilege|permission|credential|logon denied"
-        r"|log ?in (?:failed|attempt|incorrect)|invalid (?:login|grant|client|session|user ?name)|password|api key"
+        r"unauthori[sz]ed|unauthenticated|authenticat|not authori[sz]ed|forbidden(?! char)"
+        r"|(?:access|permission) (?:is |was )?denied|insufficient (?:access|priv|perm|scope)|privilege|permission"
+        r"|credential|logon denied|log ?in (?:failed|attempt|incorrect)"
+        r"|invalid (?:login|grant|client|session|user ?name)|api key|(?:wrong|incorrect|invalid|or) password"
+        r"|password (?:has |is )?(?:expired|incorrect)|scopes?\b|signature|account is (?:locked|disabled|suspended)"
         r"|(?:access|refresh|bearer|security|auth) token|(?:token|session|jwt) (?:has |is )?(?:expired|revoked)"
         r"|expired (?:access|token)|certificate|ssl|tls|pkix|handshake fail|host key|econnrefused|enotfound"
         r"|e(?:host|net)unreach|eacces|refused|unreachable|no route to|getaddrinfo|unknown host|no such host"
@@ -47,51 +54,72 @@ _RULES = (
     (
         "intermittent",
         r"timed? ?out|etimedout|esockettimedout|econnreset|epipe|eai again|hang up|broken pipe|temporar|deadline"
-        r"|connection (?:was |has been )?(?:reset|aborted|closed|lost|terminated)|(?:lost|closed(?: the)?) connection"
-        r"|gone away|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|busy)|bad gateway|overloaded|maintenance"
-        r"|try (?:\w+ )?again later|transient|starting up|shutting down|link failure",
+        r"|connection (?:was |has been )?(?:reset|aborted|closed|lost|terminated)"
+        r"|(?:lost|closed(?: the)?) connection|gone away|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|busy)"
+        r"|bad gateway|overloaded|maintenance|try (?:\w+ )?again later|transient|starting up|shutting down"
+        r"|link failure",
     ),
     (
         "too_large",
-        r"too (?:large|long|big|many)(?! (?:values to|columns|fields|decimal))|max(?:imum)? ?(?:\w+ )?(?:length|size)"
-        r"|(?:larger|longer|bigger) than|(?:length|size) (?:\S+ ){0,4}(?:exceed|limit)|would be truncated"
-        r"|(?:exceeds?|exceeded|more than|at most|maximum|up to) (?:\S+ ){0,6}(?:char|bytes|[kmg]i?b\b|items|records)"
-        r"|out of memory|heap space|no space left|disk (?:is )?(?:full|quota)|" + _status("413|414|431"),
+        r"too (?:large|long|big|many)(?! (?:values to|columns|fields|decimal))"
+        r"|max(?:imum)? ?(?:\w+ )?(?:length|size)|(?:larger|longer|bigger) than"
+        r"|(?:length|size) (?:\S+ ){0,4}(?:exceed|limit)|would be truncated|size must be|weight (?:\S+ )?exceed"
+        r"|(?:exceeds?|exceeded|(?:more|greater) than|at most|maximum|up to) (?:\S+ ){0,6}"
+        r"(?:chars?\b|character|bytes|[kmg]i?b\b|items|records)"
+        r"|out of memory|heap space|no space left|disk (?:is )?(?:full|quota)|" + _status(r"413|414|431"),
     ),
     (
         "value",
-        r"check constraint|number format|date time parse|unparseable date|invalid input syntax for (?!type json)"
-        r"|(?:not|unable to|failed to) (?:convert|coerce)|conversion failed|out of range|overflow|not recognized as"
-        r"|does not match format|from string|invalid literal|(?:parse|parsing) (?:\w+ )?(?:date|time|number)|cvc",
+        r"check constraint|cannot store|valid (?:id value|email)|formed email|valid (?:integer|number|date|decimal)"
+        r"|number format|date time parse|unparseable date|invalid input syntax for (?!type json)"
+        r"|(?:(?:can)?not|unable to|failed to) (?:convert|coerce)|conversion failed|out of range|overflow"
+        r"|not recognized as|does not match format|from string|invalid literal"
+        r"|(?:parse|parsing) (?:\w+ )?(?:date|time|number)|cvc (?!complex|elt)|out of bounds"
+        r"|malformed (?:id|email|address|url)|incorrect type",
     ),
     (
         "parse",
-        r"syntax ?error|pars(?:e|er|ing)\b|malformed|well formed|unexpected (?:token|end|char|eof)|unterminated"
-        r"|decode|(?:invalid|not valid|bad) (?:input )?(?:json|xml|csv|yaml|utf|byte)|byte sequence|delimiter"
+        r"syntax ?error|sql syntax|incorrect syntax|cvc|invalid content was|pars(?:e|er|ing)\b|malformed|well formed"
+        r"|unexpected (?:token|end|char|eof)|unterminated|decode"
+        r"|(?:invalid|not valid|bad) (?:input )?(?:json|xml|csv|yaml|utf|byte)|byte sequence|delimiter"
         r"|(?:opening|closing) quote|quote not|tag mismatch|mismatched tag|premature end|in prolog|deserializ"
-        r"|unmarshal|record length|tokeniz|terminator|(?:columns|fields) (?:in|on) line|extra data|zip file|corrupt",
+        r"|unrecognized (?:property|token)|segment count|control number mismatch|unmarshal|scanner error|yaml"
+        r"|record length|tokeniz|terminator|(?:columns|fields) (?:in|on) line|extra data|zip file|corrupt",
     ),
     (
         "missing",
         r"not found|(?:not|n't) (?:be )?(?:exist|find|found)|no such|missing|required|mandatory|foreign key|not null"
         r"|(?:not|n't|cannot) be (?:null|blank|empty)|(?:is|was) (?:null|blank|empty)|insert (?:the value )?null"
-        r"|null value|not (?:present|defined|maintained)|unknown (?!error|exception)|reference (?:key|id)|or ref\b"
-        r"|invalid (?:cross )?reference|no (?:\w+ ){1,3}found|no match|key error|enoent|please enter|deleted"
-        r"|null pointer|of (?:undefined|null)|none type|have a default value|has no (?:column|attribute)|no \w+ with",
+        r"|null value|not (?:present|defined|maintained)|unknown (?!error|exception)|\w+ unknown$|undefined"
+        r"|unresolved|not (?:be )?(?:resolve|locate)|to (?:find|locate)|reference (?:key|id)|or ref\b"
+        r"|invalid (?:cross )?reference|no (?:\w+ ){1,3}found|no match|invalid (?:object|column) name|key error"
+        r"|enoent|please (?:enter|configure|provide a value|specify|select|choose)|deleted|null pointer"
+        r"|of (?:undefined|null)|none type|have a default value|has no (?:column|attribute)"
+        r"|\bno (?:\w+ ){1,2}(?:with|for|from|named)\b",
     ),
-    ("connection", r"(?:unable to|cannot|can't|could not|failed to) (?:connect|establish)|" + _status("401|403|407")),
-    ("missing", _status("404|410")),
+    ("connection", r"(?:unable to|cannot|can't|could not|failed to) (?:connect|establish)|" + _status(r"401|403|407")),
+    ("missing", _status(r"404|410")),
     (
         "value",
         r"invalid|not (?:a |an )?(?:valid|allowed|permitted|supported|one of|of type|open|in balance)|must|should"
-        r"|incorrect|illegal|unsupported|validation|mismatch|(?:not|n't) (?:match|equal|balance)|(?:greater|less) than"
-        r"|exceed|negative|bad value|(?:value|type) error|insufficient|not enough|closed|inactive|expired|declined"
-        r"|(?<!un)expected|cast|unbalanc|out of (?:stock|balance)",
+        r"|incorrect|illegal|unsupported|validation|mismatch|(?:not|n't) (?:match|equal|balance)"
+        r"|(?:greater|less) than|exceed|negative|bad value|(?:value|type) error|insufficient|not enough|closed"
+        r"|inactive|expired|declined|(?<!un)expected|cast|unbalanc|out of (?:stock|balance)|credit limit"
+        r"|not recogni[sz]ed|checksum|(?:cannot|can't) be (?:set|changed|used|modified|edited|cancel)|not belong"
+        r"|n't belong|too (?:short|small|low|high|old)|at least|read ?only|by zero|blocked|on hold"
+        r"|(?:qty|quantity) is not available",
     ),
-    ("intermittent", r"internal (?:server )?error|try again|retry|unavailable|" + _status("408|423|50[0234]|52\\d")),
-    ("duplicate", _status("409")),
-    ("value", _status("422")),
+    ("intermittent", r"internal (?:server )?error|try again|retry|unavailable|" + _status(r"408|423|50[0234]|52\d")),
+    ("duplicate", _status(r"409")),
+    ("value", r"bad request|unprocessable|" + _status(r"400|422")),
 )
+
+# For drivers that give a number and little else: SQLSTATE is the same in every database.
+_SQL_STATE = re.compile(r"\bsql ?state\W{0,3}(\w{5})")
+_SQL_STATES = {
+    "08": "connection", "22": "value", "28": "connection", "40": "intermittent", "22001": "too_large",
+    "23502": "missing", "23503": "missing", "23505": "duplicate", "23514": "value",
+}  # fmt: skip
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_")
 # Names and addresses say where it failed, not how: a column called "timeout" is no timeout.
@@ -112,4 +140,8 @@ def classify(code: str | None, title: str) -> str | None:
     """Return one of CLASSIFICATIONS, or None when nothing in the code or the title tells."""
     text = _NAME.sub(r"\1", f"{(code or '')[:_LONGEST_TEXT]} : {title[:_LONGEST_TEXT]}")
     text = _WORD_BREAK.sub(" ", text).lower().replace("’", "'").replace("-", " ")
-    return next((name for name, pattern in _compiled() if pattern.search(text)), None)
+    for name, pattern in _compiled():
+        if pattern.search(text):
+            return name
+    state = _SQL_STATE.search(text)
+    return (_SQL_STATES.get(state[1]) or _SQL_STATES.get(state[1][:2])) if state else None

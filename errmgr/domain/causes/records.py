@@ -1,5 +1,6 @@
 """Finds the record's own values in a message, where no rule could tell them from its wording."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import msgspec
 
 from errmgr.domain.causes.patterns import Lazy, Span, words_before
 from errmgr.domain.causes.shapes import LETTER_WITHOUT_WORDS
-from errmgr.domain.causes.words import ORDINARY, STATES
+from errmgr.domain.causes.words import COMPLAINTS, ORDINARY, STATES, word_set
 
 # Values are looked for this far from each end, so that the time does not grow as message times record.
 _REACH = 2000
@@ -16,6 +17,10 @@ _WORD = Lazy(rf"[^\W\d]++(?:[.-][^\W\d]++)*+|{LETTER_WITHOUT_WORDS}")
 _INSIDE_A_WORD = Lazy(r"(?<=\w)(?:\w|[.-]\w)|(?<=\w[.'-])\w")
 _STATE_LABELS = frozenset({"status", "state", "stage"})
 _FIELD_LABELS = frozenset({"column", "field", "table", "constraint", "property", "attribute"})
+_CHOICE_LABELS = word_set("""
+    country state province language unit method tier plan category size warehouse carrier
+""")
+_STARTS_A_PHRASE = Lazy(r"(?<=[a-z]\ )[A-Z][a-z]++\ [A-Z]")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -49,15 +54,18 @@ def _windows(text: str) -> tuple[Span, ...]:
 
 def _may_be_a_value(text: str, word: str, start: int) -> bool:
     lowered = word.lower()
-    if lowered not in ORDINARY:
-        return words_before(text, start)[0] not in _FIELD_LABELS or text[start - 2 : start] == ": "
-    if lowered in STATES:
+    if lowered in STATES or (word.islower() and len(word) > 5 and word.endswith(("ed", "ing"))):
         label, kind = words_before(text, start)
         return label in _STATE_LABELS or (label in ("is", "to", "from") and kind in _STATE_LABELS)
-    # "Shipping method Standard" and "state OR", but not the capital that starts a sentence or a heading.
-    if word[0].isupper() and text[start - 1 : start] == " " and text[start - 2 : start - 1].islower():
-        return text[text.rfind(" ", max(0, start - 30), start - 1) + 1].islower() or len(word) == 2
-    return False
+    if lowered in ORDINARY and word.islower():
+        return False
+    label = words_before(text, start)[0]
+    if label in _FIELD_LABELS and text[start - 2 : start] != ": ":
+        return False
+    if lowered not in ORDINARY or label in _CHOICE_LABELS:
+        return True
+    # The first word of "Standard Shipping", but not of a sentence or of "Not Found".
+    return lowered not in COMPLAINTS and bool(_STARTS_A_PHRASE.re.match(text, start))
 
 
 def may_hold(suspects: Suspects, record: object, child: object) -> bool:
@@ -88,24 +96,27 @@ def value_spans(message: str, scanned: str, suspects: Suspects, record: object, 
                     values.add(value)
             elif type(value) is dict or type(value) is list:
                 containers.append(value)
+    field_names: set[object] = set().union(*objects)
     for value in values:
         value = value.strip()
-        if len(value) < 2 or len(value) > _LONGEST_VALUE or _is_an_echo(value, message):
+        if not 2 <= len(value) <= _LONGEST_VALUE or value in field_names or _is_an_echo(value, message):
             continue
         for low, high in _windows(message):
             start = message.find(value, low, high)
             while start >= 0:
                 end = start + len(value)
-                if _is_whole(scanned, start, end, suspects) and not any(value in fields for fields in objects):
+                if _covers_a_suspect(start, end, suspects) and _is_whole(scanned, start, end):
                     yield start, end
                 start = message.find(value, end, high)
 
 
-def _is_whole(scanned: str, start: int, end: int, suspects: Suspects) -> bool:
-    for low, high in suspects.spans:
-        if start <= low and high <= end:
-            return not (_INSIDE_A_WORD.re.match(scanned, start) or _INSIDE_A_WORD.re.match(scanned, end))
-    return False
+def _covers_a_suspect(start: int, end: int, suspects: Suspects) -> bool:
+    index = bisect_left(suspects.spans, (start, start))
+    return index < len(suspects.spans) and suspects.spans[index][1] <= end
+
+
+def _is_whole(scanned: str, start: int, end: int) -> bool:
+    return not (_INSIDE_A_WORD.re.match(scanned, start) or _INSIDE_A_WORD.re.match(scanned, end))
 
 
 def _is_an_echo(value: str, message: str) -> bool:

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 from errmgr.domain.causes.patterns import Lazy, Span
 from errmgr.domain.causes.quotes import Quoted, judge
-from errmgr.domain.causes.slots import slot_spans
-from errmgr.domain.causes.tokens import token_spans, url_spans
+from errmgr.domain.causes.slots import definition_spans, slot_spans
+from errmgr.domain.causes.tokens import may_be_status, token_spans, url_spans
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
 _MONTH += r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
-_UNIT = r"(?:[AaPp][Mm]|UTC|GMT|[ECMP][SD]T|CES?T|ms|[KMGk]i?B|USD|EUR|GBP|JPY|CAD|AUD|CHF|(?:milli)?seconds?|minutes?|hours?)"
+_UNIT = r"(?:[AaPp][Mm]|UTC|GMT|[ECMP][SD]T|CES?T"
+_UNIT += r"|ms|[KMGk]i?B|USD|EUR|GBP|JPY|CAD|AUD|CHF|(?:milli)?seconds?|minutes?|hours?|kg|lbs?|oz|cm|mm)"
 
 # An opening quote cannot occur inside its own kind of quotation, so one that is never closed is read only once.
 _PART = Lazy(rf"""
@@ -22,38 +23,54 @@ _PART = Lazy(rf"""
         | [bNu]?'(?P<single>(?:[^'\n\\]|\\[^'\n]|(?<=\w)(?<!\W[bNu])\\?'(?=\w))*+)'
         | `(?P<back>[^`'\n]*+)[`']
         | [“„«‘「](?P<curly>[^“”„«»‘’「」\n]*+)[“”»’」] ) )
-    | (?P<url> [a-z]{{2,12}}://(?:[^\s"'<>\\(),;.]|[.,;](?=[\w/])|\([^\s()]{{0,80}}\))*+ )
-    | (?P<date> (?:{_WEEKDAY},?\ )?(?:(?:00?[ -])?{_MONTH}\.?[ -]{{1,2}}0++(?:st|nd|rd|th)?|00?\ {_MONTH}\b) | {_WEEKDAY}(?=,?\ 0) )
-    | (?P<token> (?:[A-Z]:\\|[-+$€£¥\#/])?+ \w (?:\w|@++|[-./\\+%=]{{1,2}}(?<!=)(?<!\\)(?=\w)|\\(?![nt])(?=\w)|'(?=[\w.]{{1,30}}@))*+ )
+    | (?P<url> [a-z][a-z0]{{1,11}}://(?:[^\s"'<>\\(),;.\[\]]|\[[\w:]{{0,45}}\]|[.,;](?=[\w/])|\([^\s()]{{0,80}}\))*+ )
+    | (?P<spaced> (?:{_WEEKDAY},?\ )?(?:(?:00?[ -])?{_MONTH}\.?[ -]{{1,2}}0++(?:st|nd|rd|th)?|00?\ {_MONTH}\b)
+        | {_WEEKDAY}(?=,?\ 0)
+        | \(000\)\ 000 | \[[0a-f]{{0,4}}:[0a-f]{{0,4}}:[0a-f:]{{1,35}}\](?=:0)
+        | [0a-f]{{1,4}}(?::[0a-f]{{0,4}}){{3,7}}(?!\w) )
+    | (?P<token> (?:[A-Z]:\\|[-+$€£¥\#/])?+ \w (?:\w|@++|[-./+%]{{1,2}}(?=\w)|\\(?![nt])(?=\w)|'(?=[\w.]{{1,30}}@))*+ )
+      (?P<query> \?\w{{1,40}}=[^\s"')]*+ )?
       (?P<unit> (?<=0)(?:%|\ {_UNIT}\b) )?
     | [^\w] | $
     )
 """)
-_JOINT = Lazy(r"""[\ ,;:/|@.+-]{0,3}|,?\ (?:and|or)\ |[)\]],\ ?[(\[]""")
+_JOINT = Lazy(r"""[\ ,;:/|@.+-]{0,3}|,?\ (?:and|or|x)\ |[)\]],\ ?[(\[]""")
 
 
 @dataclass
 class Findings:
     values: list[Span] = field(default_factory=list)
     names: list[Span] = field(default_factory=list)
+    statuses: list[Span] = field(default_factory=list)  # Values, unless their digits are those of an HTTP status.
 
 
 def scan(text: str) -> Findings:
     found = Findings()
     _scan(text, 0, len(text), found)
     found.values.extend(slot_spans(text))
+    if definitions := definition_spans(text):
+        defined = {position for span in definitions for position in range(*span)}
+        found.values = [span for span in found.values if span[0] not in defined]
+        found.names += definitions
     return found
 
 
 def _scan(text: str, start: int, end: int, found: Findings) -> None:
     for match in _PART.re.finditer(text, start, end):
         kind = match.lastgroup
-        if kind == "token" or kind == "unit":
-            if not (match["token"].isalpha() and len(match["token"]) < 9):
-                spans = list(token_spans(text, *match.span("token")))
-                found.values += spans
-                if spans and kind == "unit":
-                    found.values.append(match.span("unit"))
+        if kind in ("token", "query", "unit"):
+            token, span = match["token"], match.span("token")
+            if match["query"]:
+                found.values.append(match.span("query"))
+            if token.isalpha() and len(token) < 9 and not token.isupper():
+                continue
+            spans = list(token_spans(text, *span))
+            if spans and kind == "unit":
+                spans.append(match.span("unit"))
+            elif spans and token == "000" and may_be_status(text, *span):
+                found.statuses.append(span)
+                continue
+            found.values += spans
         elif kind == "quoted":
             inner = next(name for name in ("double", "single", "escaped", "back", "curly") if match[name] is not None)
             span = match.span("quoted")
@@ -64,8 +81,8 @@ def _scan(text: str, start: int, end: int, found: Findings) -> None:
                 (found.names if verdict is Quoted.NAME else found.values).append(span)
         elif kind == "url":
             found.values.extend(url_spans(text, *match.span("url")))
-        elif kind == "date":
-            found.values.append(match.span("date"))
+        elif kind == "spaced":
+            found.values.append(match.span("spaced"))
 
 
 def join(text: str, spans: list[Span]) -> list[Span]:

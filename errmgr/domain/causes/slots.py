@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from errmgr.domain.causes.patterns import Lazy, Span, words_before
-from errmgr.domain.causes.words import ORDINARY, VALUE_LABELS
+from errmgr.domain.causes.tokens import is_known, looks_like_a_field
+from errmgr.domain.causes.words import NAME_LABELS, ORDINARY, VALUE_LABELS, word_set
 
 _TO_CLAUSE_END = r"([^\n]{1,200}?)(?=:\ \[|\ \(|[;\n]|\.\ |\.?\\?\"[,}\]]|\.?$)"
 _IN_BRACKETS = r"\(((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+)\)"
@@ -13,11 +14,23 @@ _SLOTS = tuple(
     (cue, Lazy(pattern))
     for cue, pattern in (
         (")=(", r"\)=" + _IN_BRACKETS),
-        ("row contains", r"row\ contains\ \(([^\n]*)"),
+        ("row contains", r"(?m)row\ contains\ \(([^\n]*?)(?:\)\.?)?$"),
         ("value is (", r"value\ is\ " + _IN_BRACKETS),
-        ("values (", r"VALUES\ " + _IN_BRACKETS),
-        ("[parameters:", r"\[parameters:\ ([^\n]*)"),
-        ("dup key", r"dup\ key:\ \{\ ?\w*:\ ([^{}\n]*)"),
+        ("values (", r"VALUES\ (?!\([?%:$])" + _IN_BRACKETS),
+        ("[parameters:", r"(?m)\[parameters:\ ([^\n]*?)\]?$"),
+        ("dup key", r"dup\ key:\ \{\ ?\w*:\ ([^{}\n]*[^{}\s])"),
+        ("lookup ", r"\blookup\ ([\w.-]++)(?=\ on\ 0|:\ no\ such)"),
+        (":00", r"\b(?:to|at|host|server|tcp)\ ([a-z][\w.-]*+):0{2,5}\b"),
+        (". key: ", r"\.\ Key:\ " + _TO_CLAUSE_END),
+        ("address 0", r"address\ (0++(?:,?\ [A-Z0][\w.-]*+)++)"),
+        (
+            "</",
+            r"<(?![\w:]{0,40}(?i:code|type|status|field|error|reason|name|message|string|title|h0)>)[\w:]++>([^<>\s]++)</",
+        ),
+        ("to use near '", r"to\ use\ near\ ('[^\n]{0,100}')\ at\ line"),
+        ("in status ", r"in\ status\ ([A-Z]\w++(?:\ [A-Z]\w++){0,3}+)"),
+        ("[source: ", r"\[Source:\ ([^\n]{1,600}?);\ line"),
+        ("not o", r"(?:^|(?<=[:\"]\ )|(?<=:\"))([^\s\"':][^\n\"':]{0,40}?)\ (?:is|was)\ not\ (?:of\ type|one\ of)"),
         ("too large: ", r"value\ too\ large:\ ([^\n]{1,2000}?)(?=\ \(max\ length|$)"),
         ("picklist field: ", r"picklist\ field:\ " + _TO_CLAUSE_END),
         ("type: ", r"(?:of\ required|of\ incorrect)\ type:\ " + _TO_CLAUSE_END),
@@ -43,28 +56,50 @@ _INTRODUCES_A_VALUE = Lazy(r"""(?i)
       | (?P<subject>\w+)\ (?:not\ found|does\ not\ exist|already\ exists|(?:is\ )?not\ (?:valid|supported))
       | \b(?:value|got|received|found|was|named)
     )$""")
+_BEFORE_LAST_WORD = Lazy(r"^.*(?:_|[a-z](?=[A-Z]))")
+_ID_PREFIX = Lazy(r"\ ([A-Z]{2,4})\ 00")
+_NAMED_PART = Lazy(r"\ (?:field|column|table|segment|element|loop|constraint|index|view|mode|format|statement|clause)")
 _NAME_AFTER_A_WORD = Lazy(r"""
     (?<!\w)([A-Za-z_]{2,20}+)(?:\ ?[=:]\ ?|\ [(\[]?)
-    (?=( [A-ZÀ-Þ0][\w&'’/-]*+ (?:(?:\ (?:&|and|of|de|van|von))?[\ .][A-ZÀ-Þ0][\w&'’/-]*+){0,6}+ ))""")
-_ASSIGNED = Lazy(r"(?<!\w)([A-Za-z_]{2,30}+)\ ?=\ ?([^\s,;)\]}\"'(\[{=]++)")
+    (?=( [A-ZÀ-Þ0][\w&'’/-]*+ (?::[A-Z0]++\b)? (?:(?:\ (?:&|and|of|de|van|von))?[\ .][A-ZÀ-Þ0][\w&'’/-]*+){0,6}+
+        (?:,\ (?:Inc|LLC|Ltd))? (?:(?<=Inc|Ltd|orp|\ Co)\.(?=\ [a-z]))?
+      | [a-z]++(?:[-_.][a-z]++)++ (?![\w(]) | [a-z]++(?=$|[,;.)]|\ (?:not|does|is|was|already)\ ) ))""")
+_ASSIGNED = Lazy(r"(?<!\w)([A-Za-z_]{2,30}+)['\"]?\ ?=\ ?([^\s,;)\]}\"'(\[{=]++)")
 _SAID_OF_A_FIELD = Lazy(
-    r"\ (?:field|is\ (?:a\ )?(?:required|mandatory)|must\ (?:not\ )?be|can(?:not|'t)\ be\ (?:null|blank|empty))"
+    r"\ (?:field|is\ (?:a\ )?(?:required|mandatory|too\ (?:long|short))"
+    r"|must\ (?:not\ )?be|can(?:not|'t)\ be\ (?:null|blank|empty))"
 )
 _WORD = Lazy(r"[^\W\d]+")
-_BAD_VALUE_LABELS = VALUE_LABELS | {
-    "date",
-    "integer",
-    "amount",
-    "decimal",
-    "price",
-    "quantity",
-    "url",
-    "key",
-    "method",
-    "time",
-}
+_BAD_VALUE_LABELS = VALUE_LABELS | word_set("""
+    date integer amount decimal price quantity url key method time
+""")
 # A status or a code says what went wrong at least as often as it is the record's.
 _NAME_FOLLOWS = VALUE_LABELS - {"status", "state", "no", "was", "found", "server", "client", "input", "string"}
+
+
+_SLUG_FOLLOWS = frozenset(
+    {"sku", "id", "handle", "slug", "username", "user", "host", "hostname", "bucket", "tenant", "shop", "coupon"}
+)
+_FIELD_FOLLOWS = NAME_LABELS | word_set("""
+    value values null data input length long large error failed denied violation
+""")
+_PREPOSITIONS = frozenset({"by", "for", "to", "from", "and", "in", "at"})
+
+# Numbers and names that belong to the schema, and so tell one constraint or column from another.
+_OPERAND = r"(?:[\w.]++(?:\([^()\n]{0,200}\))?|'[^'\n]{0,80}'|\([^()\n]{0,200}\)|-0++)"
+_OPERATOR = r"(?:\ ?[<>=!*+-]{1,2}\ ?|\ (?i:(?:not\ )?(?:between|in|like|glob)|and|or|is(?:\ not)?)\ )"
+_DEFINITIONS = (
+    (
+        "CHECK constraint failed: ",
+        Lazy(rf"CHECK\ constraint\ failed:\ ({_OPERAND}(?:{_OPERATOR}{_OPERAND})*+)"),
+    ),
+    ("constraint failed: ", Lazy(r"constraint\ failed:\ (\w++\.\w++(?:,\ \w++\.\w++)*+)")),
+    ("varying(", Lazy(r"varying\((0++)\)")),
+)
+
+
+def definition_spans(text: str) -> list[Span]:
+    return [match.span(1) for cue, pattern in _DEFINITIONS if cue in text for match in pattern.re.finditer(text)]
 
 
 def slot_spans(text: str) -> Iterator[Span]:
@@ -76,9 +111,11 @@ def slot_spans(text: str) -> Iterator[Span]:
         yield from _after_colons(text)
     if "=" in text:
         for match in _ASSIGNED.re.finditer(text):
-            if match[1].lower().rpartition("_")[2] in _NAME_FOLLOWS and match[1].lower() != "code":
+            if match[1].lower() != "code" and _BEFORE_LAST_WORD.re.sub("", match[1]).lower() in _NAME_FOLLOWS:
                 yield match.span(2)
     yield from _proper_names(text)
+    if " 0" in text:
+        yield from (match.span(1) for match in _ID_PREFIX.re.finditer(text) if match[1].lower() not in ORDINARY)
 
 
 def _after_colons(text: str) -> Iterator[Span]:
@@ -94,8 +131,15 @@ def _after_colons(text: str) -> Iterator[Span]:
         is_reason = (
             ": " in match[1] or "://" in match[1] or (" " in match[1] and len(words) > 1 and _reads_as_reason(words))
         )
-        if label in _BAD_VALUE_LABELS and not is_reason:
+        is_reason = is_reason or (label == "url" and match[1][0] == "/")
+        if label in _BAD_VALUE_LABELS and not is_reason and not _is_a_field(match[1]):
             yield match.span(1)
+
+
+def _is_a_field(phrase: str) -> bool:
+    """Whether the phrase starts with a field's name, as "BillingCity too long" does."""
+    first, _, rest = phrase.partition(" ")
+    return looks_like_a_field(first) and is_known(first) and (not rest or rest.islower())
 
 
 def _reads_as_reason(words: list[str]) -> bool:
@@ -104,17 +148,32 @@ def _reads_as_reason(words: list[str]) -> bool:
     )
 
 
+def _names_a_thing(text: str, preposition: int, start: int, end: int) -> bool:
+    """Whether what follows a preposition is a code or a full name, as in "to SJU" and "by Ada Sample"."""
+    words = text[start:end].split(" ")
+    if any(word.lower() in ORDINARY or not word.isalpha() for word in words) or _NAMED_PART.re.match(text, end):
+        return False
+    # "No value for KUNNR" names a field.
+    if words_before(text, preposition)[0] in _FIELD_FOLLOWS:
+        return False
+    return all(word.isupper() for word in words) or (len(words) > 1 and all(word.istitle() for word in words))
+
+
 def _proper_names(text: str) -> Iterator[Span]:
     """Capitalised words after a noun such as customer or currency."""
     for match in _NAME_AFTER_A_WORD.re.finditer(text):
         label = match[1].lower()
-        if label not in _NAME_FOLLOWS:
-            continue
         start, end = match.span(2)
+        if label not in _NAME_FOLLOWS:
+            if label in _PREPOSITIONS and start == match.end(1) + 1 and _names_a_thing(text, match.start(), start, end):
+                yield start, end
+            continue
+        if match[2].islower() and (label not in _SLUG_FOLLOWS or match[2].endswith(("ed", "ing", "ion"))):
+            continue
         if label == "code" and words_before(text, match.start())[0] not in _NAME_FOLLOWS | {"tax", "postal", "promo"}:
             continue
         words = match[2].split(" ")
-        if words[0][0] == "0":
+        if words[0][0] == "0" or _is_a_field(match[2]) or (text[end : end + 1] == ":" and text[start - 1] == "("):
             continue
         # "Customer ID" and "Order Not Found" go on with the wording, but "country IN" does not.
         is_country = label == "country" and len(words[0]) == 2 and words[0] != "ID"

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 
 from errmgr.domain.causes.patterns import Lazy, Span, words_before
-from errmgr.domain.causes.words import NAME_LABELS, NUMBERED_NAMES, ORDINARY, VALUE_LABELS
+from errmgr.domain.causes.words import CURRENCIES, FIELD_WORDS, NAME_LABELS, NUMBERED_NAMES, ORDINARY, VALUE_LABELS
 
 _HOST_OR_FILE = Lazy(r"""
     (?!(?:java|javax|org|com|System)\.) .* \.
-    (?: com|net|org|io|co|dev|app|cloud|edu|gov|biz|local|internal|lan|corp|example|invalid|test|svc|localdomain
+    (?: com|net|org|io|co|dev|app|cloud|edu|gov|biz|local|internal|lan|corp|example|invalid|test|svc|localdomain|intra
       | de|uk|fr|nl|eu|us|ca|au|jp|cn|ch|br|es
-      | (?i: csv|tsv|txt|xml|json|jsonl|xlsx?|pdf|zip|gz|edi|x00|dat|tmp|png|jpe?g|gif|docx?|parquet|log|idoc ) ) $
+      | it|se|dk|fi|pl|be|nz|in|mx|ie|pt|cz|ai|shop
+      | (?i: csv|tsv|txt|xml|json|jsonl|xlsx?|pdf|zip|gz|edi|x00|dat|tmp|png|jpe?g|gif|docx?
+           | parquet|pgp|gpg|log|idoc ) ) $
 """)
-_SOURCE_FILE = Lazy(r".*\.(?:py|java|[cm]?js|ts|rb|go|cs|php)$")
+SOURCE_FILE = Lazy(r".*\.(?:py|java|[cm]?js|ts|rb|go|cs|php)$")
 _CODE = Lazy(r"""(?:
     (?:ORA|PLS|TNS|DPY|DPI|NJS|SP0|RFC|ISO|UTF|utf|iso|SHA|[Ww]indows|ERR|APP|FRM|JBO)-0+(?:-0+)?
-  | (?:AADSTS|ERR_?|SQL|ORA|IDX|HY|PGRST)0+[NWC]? | E0{4,5} | 0x0{8} | (?:HTTP|TLSv?)/?0(?:\.0)? | [SX]0{1,2} | v0
+  | (?:AADSTS|ERR_?|SQL|ORA|IDX|HY|PGRST)0+[NWC]? | E0{4,5} | 0x0{8}
+  | (?:HTTP|TLSv?)/?0(?:\.0)? | [SX]0{1,2} | DB0 | s0 | cvc-[\w.-]+
+  | v0
+  | (?:ISA|IEA|GS|GE|ST|SE|BEG|BIG|BSN|BAK|REF|DTM|CTT|TDS|PID|SAC|HL|LIN|UNB|UNH|BGM|NAD)00
 )$""")
 _CODE_LABELS = frozenset({"errno", "winerror", "sqlstate", "sqlcode", "errorcode", "statuscode", "hresult", "msg"})
 _CODE_KINDS = frozenset(
@@ -26,8 +31,17 @@ _REASON = Lazy(r"""[ :(-]{1,3}(?i:
   | method\ not|request\ (?:time|entity)|conflict|gone|precondition|(?:payload|content)\ too|unsupported\ media
   | unprocessable|locked|too\ many|internal\ server|service\ (?:temporarily\ )?unavailable|gateway\ time|moved )""")
 _COUNTED = Lazy(r"\ (?:rows|records|results|items|bytes|errors|lines|of)\b")
-_HTTP_BEFORE = Lazy(r"(?i)(?:http/0(?:\.0)?\"?|(?:responded|failed|replied)\ with(?:\ an?)?|(?:got|received)\ an?)\ $")
+_HTTP_BEFORE = Lazy(
+    r"(?i)(?:http/0(?:\.0)?\"?|(?:responded|failed|replied)\ with(?:\ an?)?|(?:got|received)\ an?"
+    r"|status\ (?:code\ )?(?:of|was|is))\ $"
+)
 _NUMBERED = Lazy(r"([A-Za-z_]*[A-Za-z])_?0{1,2}((?:_*[A-Za-z]{2,}|__c)*+)$")
+_SNAKE_NAME = Lazy(r"[a-z]++(?:_[a-z]++)*+_?0{1,2}(?:_[a-z]{3,}+)++$")
+_REQUEST_LABELS = frozenset({"get", "post", "put", "patch", "delete", "url", "uri", "endpoint"})
+_STATUS_BEFORE = Lazy(
+    r"(?i)(?:^|[-=]>\ ?|(?:failed|failure|error|exception|rejected|said|answered|got|received):?\ [(\[]?|^\[|\|\ )$"
+)
+_STATUS_AFTER = Lazy(r"[:)\]]|\.?$|\ (?:[-{(A-Z]|in\ |from\ |error|response)")
 _PIECE = Lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SEGMENT = Lazy(r"[^./\\]+")
 _PREFIXED_ID = Lazy(r"[a-z]{2,5}_[A-Za-z]{12,}$")
@@ -37,6 +51,8 @@ _URL = Lazy(r"\w+://([^/?\#]*)([^?\#]*).?(.*)")
 
 def is_random(word: str) -> bool:
     """Whether letters alone look generated: camelCase has whole words between its capitals."""
+    if word.isupper() or not word.isalpha():
+        return False
     pieces = _PIECE.re.findall(word)
     return (
         len(word) >= 12
@@ -47,6 +63,8 @@ def is_random(word: str) -> bool:
 
 def is_numbered_name(word: str) -> bool:
     """Whether a word with a digit names a field, as address1 and custom_field_2 do."""
+    if _SNAKE_NAME.re.match(word):
+        return True
     match = _NUMBERED.re.match(word)
     if not match:
         return False
@@ -73,9 +91,15 @@ def _is_code(text: str, start: int, end: int) -> bool:
             return (
                 not label or text[start - 2 : start] == ": " or (label not in VALUE_LABELS and not reason[0].islower())
             )
-        return start == 0 and text[end : end + 3] in (" - ", "")
+        return False
     if label == "error" and token in ("0000", "00000"):
         return True
+    if label == "constraint" or (label == "index" and "_" in token):
+        return token[0].isalpha()
+    if "." in token or "/" in token:
+        return False
+    if label in ("named", "name") and kind in ("column", "field", "table", "property", "attribute", "module"):
+        return token[0].isalpha()
     if label in NAME_LABELS and label != "object":
         # After "column" or "segment", N104 is a name and 17 is a position.
         return token[0].isalpha() and "-" not in token and "00000" not in token
@@ -108,6 +132,9 @@ def _path_spans(text: str, start: int, end: int) -> Iterator[Span]:
 def url_spans(text: str, start: int, end: int) -> Iterator[Span]:
     match = _URL.re.match(text, start, end)
     assert match  # The scanner has found the scheme.
+    if text.startswith(("s0:", "gs:", "sftp:", "ftp:", "ftps:", "file:"), start):
+        yield match.start(1), end
+        return
     yield match.span(1)
     yield from _path_spans(text, *match.span(2))
     yield match.span(3)
@@ -116,11 +143,13 @@ def url_spans(text: str, start: int, end: int) -> Iterator[Span]:
 def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
     """The variable parts of text[start:end], a run of word characters and the marks that join them."""
     token = text[start:end]
-    if "@" in token or token == "localhost":
+    if "@" in token or token[0] == "#" or token == "localhost" or (token.isupper() and token.lower() in CURRENCIES):
         yield start, end
+    elif token[0] == "/" and words_before(text, start)[0] in _REQUEST_LABELS:
+        yield from _path_spans(text, start, end)
     elif "." in token and _HOST_OR_FILE.re.match(token) and not _is_qualified_name(text, start, token):
         yield start, end
-    elif "." in token and _SOURCE_FILE.re.match(token):
+    elif "." in token and SOURCE_FILE.re.match(token):
         return
     elif token[0] == "/":
         yield from _path_spans(text, start, end)
@@ -143,11 +172,28 @@ def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
         yield start, end
 
 
+def may_be_status(text: str, start: int, end: int) -> bool:
+    """Whether three digits stand where an HTTP status often does, though an id could too."""
+    return bool(_STATUS_AFTER.re.match(text, end) and _STATUS_BEFORE.re.search(text, max(0, start - 14), start))
+
+
+def looks_like_a_field(token: str) -> bool:
+    """Whether a word is one that schemas use, such as quantity, ship_by or dueDate."""
+    pieces = [piece.lower() for piece in _PIECE.re.findall(token)]
+    if not token.isidentifier() or token.isupper() or len(token) < 3 or not pieces:
+        return False
+    if len(pieces) == 1:
+        return pieces[0] in FIELD_WORDS or is_numbered_name(token)
+    return any(piece in FIELD_WORDS for piece in pieces) and ("0" not in token or is_numbered_name(token))
+
+
 def is_known(token: str) -> bool:
     return all(piece.lower() in ORDINARY for piece in _PIECE.re.findall(token))
 
 
 def _is_qualified_name(text: str, start: int, token: str) -> bool:
     """Whether what looks like a host, such as orders.internal, is a table's column."""
+    if token.endswith(".zip") and is_known(token):
+        return True
     label, kind = words_before(text, start)
     return token.count(".") == 1 and (label in ("column", "field", "property") or kind == "constraint")

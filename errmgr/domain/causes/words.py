@@ -1,22 +1,22 @@
 """The vocabulary that tells a message's own wording from the values set into it. All of it is lower case."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # What follows one of these names a part of a schema or a program: column "email".
-NAME_LABELS = _words("""
+NAME_LABELS = word_set("""
     column columns field fields property properties attribute attributes table tables relation constraint index
     object entity element elements tag type types parameter parameters param params argument arguments header
     function method module class schema view trigger procedure sequence collection variable member segment enum
     scope scopes permission permissions privilege role policy rule reading setting keyerror identifier expected
     expecting namespace facet format pattern sobject model resource operation fieldname propertyname loc pointer
-    instancepath missingproperty keyword codec operator datatype required missing
+    instancepath missingproperty keyword codec operator datatype required missing metric
 """)
 
 # What follows one of these is one of the record's values: warehouse Berlin.
-VALUE_LABELS = _words("""
+VALUE_LABELS = word_set("""
     value values entry input string literal got received found given provided actual was id ids uuid guid sku skus
     number no ref reference named called name title handle slug username user login email phone customer client
     vendor supplier partner company contact employee owner account item items product material variant article order
@@ -24,28 +24,47 @@ VALUE_LABELS = _words("""
     dest country currency state province region city zip postcode language locale unit uom coupon discount code
     status color colour size category brand department subsidiary terms host hostname server file folder directory
     bucket sheet project tenant shop channel lead opportunity deal ticket campaign payee station zone timezone
+    sender receiver recipient iban measure
 """)
 
 # Keys of a JSON error body whose values say what went wrong.
-CODE_KEYS = _words("""
+CODE_KEYS = word_set("""
     code errorcode status statuscode httpstatus type errortype category subcategory reason error errors kind field
     fields param parameter property attribute keyword rule severity level domain name errorname exception classname
     policyname declinecode subcode errorsubcode errno errorid errornumber sqlstate faultcode issue typename
     codename syscall method path loc constraint column table
 """)
-MESSAGE_KEYS = _words("""
+MESSAGE_KEYS = word_set("""
     message messages msg errormessage errormessages error errors detail details description errordescription title
     reason text faultstring summary errorsummary longmessage cause body hint base
 """)
 
 # A word made of one of these and a small number is a name, not an id: address1, utf8.
-NUMBERED_NAMES = _words("""
+NUMBERED_NAMES = word_set("""
     address addr line street phone email name option field custom attribute udf level tier segment utf int uint float
     double varchar nvarchar datetime decimal numeric base sha md oauth ipv tls tlsv ssl sslv http latin cp iso ascii
     psycopg sqlite urllib boto log socks pkcs alpha
 """)
 
-STATES = _words("""
+CURRENCIES = word_set("""
+    usd eur gbp jpy cad aud nzd chf sek nok dkk pln czk huf ron bgn cny hkd sgd inr krw thb myr idr vnd twd mxn brl
+    ars clp zar aed sar ils rub uah
+""")
+
+# A quoted text with one of these is a message within the message, and not a product's description.
+COMPLAINTS = word_set("""
+    not no cannot t must should error errors invalid failed failure unable unknown missing required duplicate denied
+    refused exceeded exceeds expired already too unexpected unavailable unauthorized forbidden timeout timed reset
+    closed violates incorrect bad wrong found lost gone aborted
+""")
+
+# Fields are named with these.
+FIELD_WORDS = VALUE_LABELS | word_set("""
+    date time at amount total price cost quantity qty tax rate weight address street postal type description note
+    notes line lines key url shipping billing due first last fax mobile website barcode
+""")
+
+STATES = word_set("""
     open closed active inactive failed error success new pending draft complete completed paid void cancelled canceled
     deleted expired locked blocked disabled enabled valid invalid unknown declined rejected approved posted archived
 """)
@@ -57,7 +76,9 @@ ORDINARY = (
     | CODE_KEYS
     | MESSAGE_KEYS
     | STATES
-    | _words("""
+    | FIELD_WORDS
+    | COMPLAINTS
+    | word_set("""
     a an the this that these those it its you your we our i is are were be been being has have had do does did can
     cannot could may must should will would not non nor none null nil undefined true false yes ok n s t don doesn
     isn couldn wasn didn and or but if because while when where which what who than then so as at by for from in into
@@ -82,7 +103,10 @@ ORDINARY = (
     detected version content payload conflict enough insufficient negative positive zero nan least end start
     customers orders products invoices accounts contacts users payments variants levels reached resolve resolved
     flight order lookup mapping job task step flow source target group parent child work business fulfillment
-    receipt bill memo note stage adjustment transfer
+    receipt bill memo note stage adjustment transfer text blob real double bigint smallint nvarchar ntext nchar
+    clob binary jsonb
+    select merge upsert commit rollback head options tcp udp dns ssh smtp soap rest rpc grpc odbc jdbc yaml ascii eof
+    erp crm wms sap aws s3 vat gl po jwt sso mfa cpu rfc bapi idoc iso
     """)
 )
 
