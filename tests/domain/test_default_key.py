@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from errmgr.domain import default_key as package
 from errmgr.domain.default_key import default_child_key, default_key
+from errmgr.domain.keytext import key_text
 
 CASES = Path(__file__).parents[1] / "cases"
 SAMPLES = {name: json.loads((CASES / f"{name}.json").read_text()) for name in ("default_keys", "default_keys_more")}
@@ -196,7 +197,7 @@ values = scalars | st.lists(scalars, max_size=1) | st.dictionaries(names, scalar
 def test_any_record_gives_none_or_trimmed_text_from_one_of_its_fields(record, application, hint):
     for choose in (default_key, default_child_key):
         found = choose(record, application, hint)
-        assert found is None or (found[0] in record and found[1] == found[1].strip() != "")
+        assert found is None or (found[0] in record and found[1] == key_text(found[1]))
 
 
 def test_a_wide_record_with_long_names_has_its_key():

@@ -148,7 +148,6 @@ big02 | | it101 it102
 beg03 | | po101 po102
 bsn02 | | lin01 lin03
 bak03 | | po101 po102
-bch03 | | poc01
 w0502 | | w0101
 w0602 | | w1201
 trn02 | bpr01 bpr02 | rmr01 clp01

@@ -98,6 +98,8 @@ def _fit(field: Field, hint: Words, family: str | None) -> int | None:
     stem = field.stem
     if "".join(stem) == "".join(hint):
         return 0
+    if stem[:-1] == hint and stem[-1] in ("profile", "request"):  # Hints lose these last words.
+        return 2
     if field.family is not None and family is not None:
         if field.family == family:
             return 0 if hint[-len(stem) :] == stem or stem[-len(hint) :] == hint else 1

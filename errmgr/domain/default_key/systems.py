@@ -3,7 +3,7 @@
 from errmgr.domain.default_key.known_keys import BY_SYSTEM, SIGNATURES
 from errmgr.domain.default_key.names import LONGEST_NAME, read_hint, tokens
 from errmgr.domain.default_key.shape import Shape, is_line
-from errmgr.domain.default_key.vocabulary import Words
+from errmgr.domain.default_key.vocabulary import DOCUMENT, THINGS, Words
 
 # Field names in lower case without separators, the best first. Empty where the key has several parts.
 Keys = tuple[str, ...]
@@ -34,7 +34,9 @@ def documented_keys(application: str | None, hint: Words) -> Keys | None:
         for start in range(len(hint)):
             if hint[start:] in types:
                 return types[hint[start:]]
-            if is_line(hint[start:]) and not is_line(hint[start + 1 :]):  # An "order item" is not an "item".
+            # An "order item" is not an item, nor a "product plant" a plant.
+            is_master = THINGS.get(hint[start : start + 1], ("", DOCUMENT))[1] < DOCUMENT
+            if is_master or (is_line(hint[start:]) and not is_line(hint[start + 1 :])):
                 break
         fallback = types.get(("line",) if is_line(hint) else ())
         if fallback is not None:

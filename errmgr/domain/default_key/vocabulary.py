@@ -20,28 +20,27 @@ def _rows(text: str) -> list[tuple[str, list[str]]]:
 LONG_FORMS: dict[str, Words] = {
     short: tuple(long.split("-"))
     for long, shorts in _rows("""
-    id: identifier ident identification;
-    uuid: guid; number: no nr num nbr nmbr numb nummer numero nro; code: cd cde cod codigo;
-    reference: ref; name: nm nme nom nombre nome naam bezeichnung; description: desc descr dsc descripcion;
-    date: dt dte datum fecha; quantity: qty qnty menge cantidad quantite quantidade; amount: amt betrag montant importe;
+    id: identifier ident identification; uuid: guid; number: no nr num nbr nmbr numb nummer numero nro;
+    code: cd cde cod codigo; reference: ref; name: nm nme nom nombre nome naam bezeichnung;
+    description: desc descr dsc descripcion; date: dt dte datum fecha;
+    quantity: qty qnty menge cantidad quantite quantidade; amount: amt betrag montant importe;
     price: prc preis prix precio preco; first-name: fname vorname prenom forename; last-name: lname nachname surname;
     customer: cust cus cst kunde kunden cliente klant;
-    vendor: vend vnd vndr lieferant lieferanten fournisseur proveedor;
-    supplier: supp sup; employee: emp empl ee mitarbeiter empleado; user: usr usuario; member: mbr; patient: pat;
+    vendor: vend vnd vndr lieferant lieferanten fournisseur proveedor; supplier: supp sup;
+    employee: emp empl ee mitarbeiter empleado; user: usr usuario; member: mbr; patient: pat;
     product: prod prd produkt produit producto produto; item: itm; article: artikel articulo; material: matl;
-    order: ord ordr auftrag auftrags bestellung bestell commande pedido; invoice: inv invc rechnung rechnungs facture
-    factura factuur; purchase-order: po; sale-order: so; work-order: wo; journal-entry: je; return: rma rtn;
-    payment: pmt pymt pmnt; transaction: txn trx tran trans tx trn; document: doc beleg; receipt: rcpt;
-    shipment: shpmt shipmt; account: acct acc acnt konto; department: dept; organization: org organisation;
-    warehouse: whs whse wh lager; location: loc; category: cat; manager: mgr; address: addr; line: ln;
-    sequence: seq; position: pos; detail: dtl det; header: hdr; message: msg; project: proj; ticket: tkt;
-    opportunity: opp oppty; appointment: appt; contract: cntrct; policy: pol; claim: clm; requisition: req;
+    order: ord ordr auftrag auftrags bestellung bestell commande pedido;
+    invoice: inv invc rechnung rechnungs facture factura factuur; purchase-order: po; sale-order: so; work-order: wo;
+    journal-entry: je; return: rma rtn; payment: pmt pymt pmnt; transaction: txn trx tran trans tx trn;
+    document: doc beleg; receipt: rcpt; shipment: shpmt shipmt; account: acct acc acnt konto; department: dept;
+    organization: org organisation; warehouse: whs whse wh lager; location: loc; category: cat; manager: mgr;
+    address: addr; line: ln; sequence: seq; position: pos; detail: dtl det; header: hdr; message: msg; project: proj;
+    ticket: tkt; opportunity: opp oppty; appointment: appt; contract: cntrct; policy: pol; claim: clm; requisition: req;
     center: centre ctr; external: ext; original: orig; previous: prev; source: src; destination: dest; group: grp;
     fulfillment: fulfilment; enrollment: enrolment; license: licence; record: rec; count: cnt; average: avg;
-    effective: eff; effective-date: effdt; year: yr; month: mth;
-    version: ver; event: evt; business-partner: bp; asset: ast;
-    prescription: rx;
-    status: stat sts; equipment: equip eqp; person: people pers; child: children; birth: dob birthday born
+    effective: eff; effective-date: effdt; year: yr; month: mth; version: ver; event: evt; business-partner: bp;
+    asset: ast; prescription: rx; status: stat sts; equipment: equip eqp; person: people pers; child: children;
+    birth: dob birthday born
     """)
     for short in shorts
 }
@@ -67,6 +66,7 @@ STANDARD_IDS: dict[Words, tuple[str, int]] = {
     ("asset", "tag"): ("asset", CODE),
     ("confirmation", "number"): ("booking", ALIAS),
     ("confirmation", "code"): ("booking", ALIAS),
+    ("badge", "number"): ("employee", ALIAS),
     ("serial", "number"): ("asset", ALIAS),
     **dict.fromkeys(phrases("tracking-number tracking-code tracking-id"), ("shipment", ALIAS)),
     **dict.fromkeys(phrases("awb awb-number waybill-number pro-number"), ("shipment", ALIAS)),
@@ -78,40 +78,32 @@ STANDARD_IDS: dict[Words, tuple[str, int]] = {
 # The things of one row are near enough to stand for each other, and the first names their family.
 DOCUMENT = 10  # From here down are things that happen. Above are things that exist.
 _FAMILIES = _rows("""
-    0: category genre;
-    0: salesperson sale-person sale-rep rep; 0: register terminal; 0: credit-card; 0: pipeline;
-    0: technician cashier operator clerk recruiter;
-    0: brand; 0: region; 0: territory; 0: division; 0: role; 0: group; 0: team; 0: list; 0: segment;
-    0: carrier airline; 0: manufacturer; 0: cost-center; 0: profit-center; 0: channel; 0: tag; 0: plan; 0: price-list;
-    1: department; 1: company organization business; 1: school; 1: program; 1: airport; 1: publisher;
-    1: location warehouse store site facility branch plant depot shop office building; 2: bin; 2: property hotel;
-    2: account gl-account ledger-account; 2: vendor supplier creditor; 2: seller merchant; 2: advertiser; 2: author;
-    3: customer client debtor buyer guest shopper; 3: partner business-partner party; 3: provider doctor physician;
-    3: position job; 3: room; 3: station; 3: route; 3: bank-account; 3: instructor teacher;
-    4: employee worker staff associate personnel employment;
-    4: user visitor; 4: person individual; 4: driver; 4: agent;
-    4: product item material article part good; 4: project; 4: campaign; 4: course; 4: book; 4: movie film video;
-    4: album;
-    5: contact; 5: lead prospect; 5: member subscriber; 5: patient; 5: student; 5: candidate applicant; 5: donor;
-    5: variant variation; 5: asset equipment device machine; 5: vehicle truck; 5: ad-group ad-set; 5: track song;
-    6: address; 6: ad; 6: listing offer; 6: dependent; 6: sensor meter; 6: lot; 6: keyword;
-    10: contract agreement; 10: policy; 10: lease; 10: loan; 10: cart basket checkout; 10: opportunity deal;
-    10: requisition; 10: coupon promotion promo discount; 10: gift-card; 10: conversation thread chat; 10: post;
-    11: subscription; 11: quote quotation estimate; 11: purchase-order; 11: application; 11: problem;
-    12: order sale-order; 12: booking reservation; 12: encounter visit admission; 12: trip ride; 12: sale;
-    12: enrollment registration; 12: journal journal-entry voucher; 12: expense-report; 12: rental; 12: purchase;
-    12: match game;
-    13: work-order production-order; 13: ticket case incident issue; 13: appointment meeting; 13: transfer-order;
-    14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription;
-    14: expense expense-entry;
+    0: category genre; 0: salesperson sale-person sale-rep rep; 0: register terminal; 0: credit-card; 0: pipeline;
+    0: technician cashier operator clerk recruiter; 0: brand; 0: region; 0: territory; 0: division; 0: role; 0: group;
+    0: team; 0: list; 0: segment; 0: carrier airline; 0: manufacturer; 0: cost-center; 0: profit-center; 0: channel;
+    0: tag; 0: plan; 0: price-list; 1: department; 1: company organization business; 1: school; 1: program; 1: airport;
+    1: publisher; 1: location warehouse store site facility branch plant depot shop office building; 2: bin;
+    2: property hotel; 2: account gl-account ledger-account; 2: vendor supplier creditor; 2: seller merchant;
+    2: advertiser; 2: author; 3: customer client debtor buyer guest shopper; 3: partner business-partner party;
+    3: provider doctor physician; 3: position job; 3: room; 3: station; 3: route; 3: bank-account;
+    3: instructor teacher; 4: employee worker staff associate personnel employment; 4: user visitor;
+    4: person individual; 4: driver; 4: agent; 4: product item material article part good; 4: project; 4: campaign;
+    4: course; 4: book; 4: movie film video; 4: album; 5: contact; 5: lead prospect; 5: member subscriber; 5: patient;
+    5: student; 5: candidate applicant; 5: donor; 5: variant variation; 5: asset equipment device machine;
+    5: vehicle truck; 5: ad-group ad-set; 5: track song; 6: address; 6: ad; 6: listing offer; 6: dependent;
+    6: sensor meter; 6: lot; 6: keyword; 10: contract agreement; 10: policy; 10: lease; 10: loan;
+    10: cart basket checkout; 10: opportunity deal; 10: requisition; 10: coupon promotion promo discount; 10: gift-card;
+    10: conversation thread chat; 10: post; 11: subscription; 11: quote quotation estimate; 11: purchase-order;
+    11: application; 11: problem; 12: order sale-order; 12: booking reservation; 12: encounter visit admission;
+    12: trip ride; 12: sale; 12: enrollment registration; 12: journal journal-entry voucher; 12: expense-report;
+    12: rental; 12: purchase; 12: match game; 13: work-order production-order; 13: ticket case incident issue;
+    13: appointment meeting; 13: transfer-order; 14: complaint; 14: absence leave; 14: engagement;
+    14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription; 14: expense expense-entry;
     14: timesheet timecard; 14: inspection; 14: call; 14: donation gift; 14: payslip paycheck; 14: document;
-    15: invoice bill; 15: package parcel carton; 15: label; 15: container;
-    15: receipt good-receipt grn; 15: transfer; 15: submission response;
-    16: payment charge;
-    16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
+    15: invoice bill; 15: package parcel carton; 15: label; 15: container; 15: receipt good-receipt grn; 15: transfer;
+    15: submission response; 16: payment charge; 16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
     19: refund; 19: credit-memo credit-note; 19: dispute chargeback; 19: adjustment; 19: movement;
-    20: entry time-entry posting;
-    20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
+    20: entry time-entry posting; 20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
     21: comment; 21: note; 21: attachment; 22: event; 22: log audit
     """)
 THINGS: dict[Words, tuple[str, int]] = {
