@@ -1,0 +1,3 @@
+from errmgr.cli import main
+
+main(prog_name="errmgr")

@@ -1,0 +1,27 @@
+"""The `errmgr` command. Each subcommand imports what it needs when it runs, which keeps `--help` quick."""
+
+from typing import Any
+
+import click
+
+from errmgr.cli.accounts import setup_link, token
+from errmgr.cli.serve import serve, worker
+from errmgr.domain.problems import Problem, Unavailable
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Problem, Unavailable, OSError) as problem:
+            raise click.ClickException(str(problem)) from None
+
+
+@click.group(cls=_Commands, commands=[serve, worker, token, setup_link])
+@click.version_option(package_name="errmgr")
+def main() -> None:
+    """Error management for data integrations.
+
+    ERRMGR_DATA_DIR holds the embedded database and the secrets. ERRMGR_DATABASE_URL (postgresql://...) and
+    ERRMGR_BROKER_URL (redis://...) move to servers.
+    """

@@ -1,0 +1,1 @@
+"""The example flow that `errmgr serve --demo` runs."""

@@ -1,0 +1,133 @@
+"""The worker's job: takes requests from the inbox, names their events, and stores them."""
+
+import logging
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, exc
+
+from errmgr.domain.causes import cause_title
+from errmgr.domain.events import Event, named_place, parse_event
+from errmgr.domain.text import printable
+from errmgr.domain.trace_keys import KeyRule
+from errmgr.services.context import Context
+from errmgr.services.flows import key_rule, stored_settings
+from errmgr.services.settling import store_arrivals
+from errmgr.store import flows, inbox, rejects
+from errmgr.store.arrivals import Arrival
+
+log = logging.getLogger(__name__)
+
+# Large enough to spread the cost of a commit, and small enough to keep other writers' wait short.
+BATCH_BYTES = 4 * 1024 * 1024
+
+
+def apply_batch(ctx: Context) -> bool:
+    """Applies the oldest requests, in one transaction with their removal. Returns whether more are waiting."""
+    with ctx.database.turn("apply"):
+        with ctx.database.read() as conn:
+            requests, more = inbox.oldest(conn, BATCH_BYTES)
+        if not requests:
+            return False
+        arrivals, failed = _prepare(ctx, requests)
+        try:
+            return _commit(ctx, requests, arrivals, failed, carefully=False) or more
+        except _Unstorable:
+            log.exception("A batch could not be stored. Looking for the events at fault.")
+            return _commit(ctx, requests, *_prepare(ctx, requests), carefully=True) or more
+
+
+class _Unstorable(Exception):
+    pass
+
+
+def _commit(
+    ctx: Context,
+    requests: Sequence[inbox.Request],
+    arrivals: list[Arrival],
+    failed: list[rejects.Reject],
+    *,
+    carefully: bool,
+) -> bool:
+    """Returns True where another worker got to some of the requests first, so that the rest are still waiting."""
+    with ctx.database.change() as conn:
+        if inbox.remove(conn, [request.id for request in requests]) < len(requests):
+            conn.rollback()
+            return True
+        if carefully:
+            failed += _store_by_halves(conn, arrivals, ctx.clock())
+        else:
+            _store(conn, arrivals, ctx.clock())
+        rejects.add(conn, failed)
+    return False
+
+
+def _store(conn: Connection, arrivals: list[Arrival], now: int) -> None:
+    try:
+        store_arrivals(conn, arrivals, now)
+    except (exc.OperationalError, exc.InterfaceError):
+        raise  # The database is at fault and not the events, so they stay in the inbox.
+    except Exception as error:
+        raise _Unstorable from error
+
+
+def _store_by_halves(conn: Connection, arrivals: list[Arrival], now: int) -> list[rejects.Reject]:
+    try:
+        with conn.begin_nested():
+            _store(conn, [arrival.copy() for arrival in arrivals], now)
+    except _Unstorable as error:
+        if len(arrivals) == 1:
+            return [_reject(arrivals[0].body, arrivals[0].received_at, error.__cause__)]
+        half = len(arrivals) // 2
+        return _store_by_halves(conn, arrivals[:half], now) + _store_by_halves(conn, arrivals[half:], now)
+    return []
+
+
+def _reject(raw: bytes, received_at: int, error: BaseException | None) -> rejects.Reject:
+    cause = getattr(error, "orig", error)
+    reason = printable(f"event: could not be applied: {type(cause).__name__}: {cause}"[:500])
+    return rejects.Reject(received_at, *named_place(raw), reason, raw)
+
+
+def _prepare(ctx: Context, requests: Sequence[inbox.Request]) -> tuple[list[Arrival], list[rejects.Reject]]:
+    """All the work that needs no lock."""
+    rules: dict[tuple[str, str, int], tuple[KeyRule, bool]] = {}
+    arrivals, failed = [], []
+    with ctx.database.read() as conn:
+        for request in requests:
+            for raw in request.events:
+                try:
+                    event = parse_event(raw)
+                    place = event.flow, event.step, request.settings_version
+                    if place not in rules:
+                        settings = flows.settings_at(conn, event.flow, request.settings_version)
+                        rules[place] = key_rule(settings, event.step), stored_settings(settings).auto_resolve
+                    arrivals.append(_arrival(event, raw, request.received_at, *rules[place]))
+                except exc.SQLAlchemyError:
+                    raise
+                except Exception as error:
+                    log.exception("An event could not be applied, and is kept as a reject.")
+                    failed.append(_reject(raw, request.received_at, error))
+    return arrivals, failed
+
+
+def _arrival(event: Event, raw: bytes, received_at: int, rule: KeyRule, auto_resolve: bool) -> Arrival:
+    identity = rule.identify(event.record, event.child_index, event.child, event.trace_key)
+    failed = event.type == "error"
+    arrival = Arrival(
+        event.time(received_at),
+        0,
+        failed,
+        identity.child,
+        event.attempt_id,
+        event=event,
+        body=raw,
+        received_at=received_at,
+        fingerprint=event.fingerprint(),
+        identity=identity,
+        lookup_key=identity.lookup_key,
+        auto_resolve=auto_resolve,
+        title=cause_title(event.message or "", event.record, event.child) if failed else None,
+    )
+    # Parsed JSON takes many times the memory of its text, and the text is what gets stored.
+    event.record = event.child = None
+    return arrival

@@ -1,0 +1,31 @@
+"""What every service is handed."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from errmgr.config import Config
+from errmgr.store.database import Database
+from errmgr.store.schema import migrate
+
+
+def system_clock() -> int:
+    return time.time_ns() // 1000
+
+
+@dataclass
+class Context:
+    config: Config
+    database: Database
+    wake: Callable[[], None] = field(default=lambda: None)
+    """Tells a worker that there is work in the database. It never blocks, and it may be lost."""
+    clock: Callable[[], int] = system_clock
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set when the process is shutting down. Long work then ends after the batch in hand."""
+
+    @classmethod
+    def open(cls, config: Config) -> "Context":
+        database = Database(config.database())
+        migrate(database)
+        return cls(config, database)

@@ -1,0 +1,72 @@
+"""Takes events in: checks each, and puts it on disk, in the inbox or among the rejects."""
+
+import time
+from collections.abc import Sequence
+
+from errmgr.domain.events import named_place, parse_event
+from errmgr.domain.problems import InvalidInput
+from errmgr.domain.shapes import Shape
+from errmgr.domain.text import printable
+from errmgr.services.context import Context
+from errmgr.store import inbox, rejects
+
+WAIT_SECONDS = 120.0
+
+
+class Rejection(Shape):
+    index: int
+    reason: str
+
+
+class Receipt(Shape):
+    ingest_id: int | None
+    accepted: int
+    rejected: list[Rejection]
+
+
+def check_events(events: Sequence[bytes]) -> tuple[list[bytes], list[Rejection]]:
+    valid, rejections = [], []
+    for index, raw in enumerate(events):
+        try:
+            parse_event(raw)
+        except InvalidInput as problem:
+            rejections.append(Rejection(index, printable(str(problem))))
+        else:
+            valid.append(raw)
+    return valid, rejections
+
+
+def accept(ctx: Context, events: Sequence[bytes]) -> Receipt:
+    """`events` holds the JSON text of each event."""
+    now = ctx.clock()
+    valid, rejections = check_events(events)
+    kept = [rejects.Reject(now, *named_place(events[r.index]), r.reason, events[r.index]) for r in rejections]
+    with ctx.database.write() as conn:
+        rejects.add(conn, kept)
+        ingest_id = inbox.add(conn, valid, now) if valid else None
+    ctx.wake()
+    return Receipt(ingest_id, len(valid), rejections)
+
+
+def wait_until_applied(ctx: Context, ingest_id: int | None = None, seconds: float = WAIT_SECONDS) -> bool:
+    """Waits for this request and all before it. With no id, for all that has been accepted so far."""
+    if ingest_id is None:
+        with ctx.database.read() as conn:
+            ingest_id = inbox.newest_id(conn) or 0
+    started = time.monotonic()
+    while True:
+        with ctx.database.read() as conn:
+            oldest = inbox.oldest_id(conn)
+        if oldest is None or oldest > ingest_id:
+            return True
+        waited = time.monotonic() - started
+        if waited > seconds:
+            return False
+        time.sleep(min(0.002 + waited / 10, 0.05))
+
+
+def seconds_behind(ctx: Context) -> float:
+    """How long the oldest accepted event has been waiting for a worker."""
+    with ctx.database.read() as conn:
+        since = inbox.waiting_since(conn)
+    return 0 if since is None else (ctx.clock() - since) / 1e6

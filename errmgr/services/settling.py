@@ -1,0 +1,114 @@
+"""Stores a batch of named events, and runs the auto-resolve table over the records that they touch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from sqlalchemy import Connection
+
+from errmgr.domain.resolution import Report, settle
+from errmgr.store import actions, cohorts, flows, history, runs
+from errmgr.store.arrivals import Arrival, add_errors, add_events
+from errmgr.store.database import take_marks
+from errmgr.store.tallies import recounting
+
+
+def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> None:
+    new = _without_repeats(conn, arrivals)
+    if not new:
+        return
+    first_id = take_marks(conn, len(new))
+    step_ids = flows.ensure_steps(conn, ((arrival.event.flow, arrival.event.step) for arrival in new))
+    for event_id, arrival in enumerate(new, first_id):
+        arrival.id = event_id
+        arrival.step_id = step_ids[arrival.event.flow, arrival.event.step]
+    _count_runs(conn, new)
+    for part in _by_settings(new):
+        changed = _settle(conn, part)
+        errors = [arrival for arrival in part if arrival.failed]
+        _group(conn, errors, now)
+        add_events(conn, part)
+        with recounting(conn, [report.id for report in changed], range(part[0].id, part[-1].id + 1)):
+            history.save(conn, changed, now)
+            add_errors(conn, errors, now)
+
+
+def _without_repeats(conn: Connection, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    seen = history.known_fingerprints(conn, {a.fingerprint for a in arrivals if a.fingerprint})
+    new = []
+    for arrival in arrivals:
+        if arrival.fingerprint not in seen:
+            new.append(arrival)
+            if arrival.fingerprint:
+                seen.add(arrival.fingerprint)
+    return new
+
+
+def _by_settings(arrivals: list[Arrival]) -> list[list[Arrival]]:
+    """Cuts the batch wherever a step's autoResolve setting changes."""
+    parts: list[list[Arrival]] = [[]]
+    setting: dict[int, bool] = {}
+    for (step_id, auto_resolve), alike in groupby(arrivals, attrgetter("step_id", "auto_resolve")):
+        if setting.setdefault(step_id, auto_resolve) != auto_resolve:
+            parts.append([])
+            setting = {step_id: auto_resolve}
+        parts[-1].extend(alike)
+    return parts
+
+
+def _count_runs(conn: Connection, arrivals: Sequence[Arrival]) -> None:
+    in_runs = [(arrival, name) for arrival in arrivals if (name := arrival.event.run_id)]
+    run_ids = runs.record(conn, ((a.step_id, name, a.event.type, a.occurred_at) for a, name in in_runs))
+    for arrival, name in in_runs:
+        arrival.run_id = run_ids[arrival.step_id, name]
+
+
+def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.StoredReport]:
+    """Returns the stored errors that have changed."""
+    by_step: defaultdict[int, list[Arrival]] = defaultdict(list)
+    for arrival in arrivals:
+        arrival.failures, arrival.failing_since = 0, arrival.occurred_at
+        if arrival.lookup_key is None:
+            arrival.failures = 1
+        elif arrival.failed or arrival.event.type == "success":
+            by_step[arrival.step_id].append(arrival)
+
+    changed = []
+    for step_id, new in by_step.items():
+        records: defaultdict[tuple[str | None, str | None], list[Report]] = defaultdict(list)
+        for arrival in new:
+            records[arrival.lookup_key, arrival.identity.record_key].append(arrival)
+        since = min(arrival.occurred_at for arrival in new)
+        stored = history.around(conn, step_id, {key for key, _ in records if key}, since)
+        for report in stored:
+            if (key := (report.lookup_key, report.record_key)) in records:
+                records[key].append(report)
+        for reports in records.values():
+            if len(reports) == 1:
+                reports[0].failures = 1
+            else:
+                settle(reports, auto_resolve=new[0].auto_resolve)
+        changed += [report for report in stored if report.changed]
+    return changed
+
+
+def _group(conn: Connection, errors: Sequence[Arrival], now: int) -> None:
+    """Gives each error its cause and cohort, and mutes it if its cause is muted."""
+    keys = [(error.step_id, error.event.code, error.title or "") for error in errors]
+    causes = {
+        tuple(cause): row
+        for cause, row in cohorts.ensure_causes(conn, [cohorts.Cause(*k) for k in dict.fromkeys(keys)]).items()
+    }
+    wanted = []
+    for error, key in zip(errors, keys, strict=True):
+        _, cause_id, muted_until, mute_action_id = causes[key]
+        wanted.append((cause_id, error.event.classification, error.event.source, error.labels))
+        if muted_until and muted_until > now and error.reason is None:
+            error.reason, error.action_id = "muted", mute_action_id
+    found = cohorts.ensure_cohorts(conn, [cohorts.Cohort(*key) for key in dict.fromkeys(wanted)])
+    cohort_ids = {tuple(cohort): cohort_id for cohort, cohort_id in found.items()}
+    for error, cohort in zip(errors, wanted, strict=True):
+        error.cohort_id = cohort_ids[cohort]
+    for action_id, count in Counter(error.action_id for error in errors if error.action_id).items():
+        actions.count(conn, action_id, count)

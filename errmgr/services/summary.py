@@ -1,0 +1,43 @@
+"""Every flow and step, with what stands open in it."""
+
+from errmgr.domain.shapes import Shape
+from errmgr.services.context import Context
+from errmgr.store import flows, rejects, totals
+
+
+class StepSummary(Shape):
+    name: str
+    open: int
+    retrying: int
+    resolved: int
+    rejects: int
+
+
+class FlowSummary(StepSummary):
+    steps: list[StepSummary]
+
+
+class Summary(Shape):
+    flows: list[FlowSummary]
+    rejects_without_flow: int
+
+
+def summarize(ctx: Context) -> Summary:
+    """A flow or step that only rejected events name is listed too."""
+    with ctx.database.read() as conn:
+        names, step_ids = flows.names(conn), flows.step_ids(conn)
+        counts, rejected = totals.by_step(conn), rejects.counts(conn)
+    listed = {name: FlowSummary(name, 0, 0, 0, 0, []) for name in names}
+    for flow, step in dict.fromkeys([*step_ids, *rejected]):
+        if flow is None:
+            continue
+        summary = listed.setdefault(flow, FlowSummary(flow, 0, 0, 0, 0, []))
+        step_id = step_ids.get((flow, step or ""))
+        open_, retrying, resolved = (counts.get((step_id, status), 0) for status in ("open", "retrying", "resolved"))
+        summary.open += open_
+        summary.retrying += retrying
+        summary.resolved += resolved
+        summary.rejects += rejected.get((flow, step), 0)
+        if step is not None:
+            summary.steps.append(StepSummary(step, open_, retrying, resolved, rejected.get((flow, step), 0)))
+    return Summary(list(listed.values()), rejected.get((None, None), 0))

@@ -1,0 +1,67 @@
+"""API tokens. Only a hash of each is stored."""
+
+import secrets
+from datetime import datetime
+from hashlib import sha256
+
+from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.roles import ROLES
+from errmgr.domain.shapes import Shape
+from errmgr.domain.text import checked_name, printable
+from errmgr.domain.times import to_datetime
+from errmgr.services.context import Context
+from errmgr.store import accounts, actions
+from errmgr.store.errors import AnyRow
+
+_PREFIX = "emt_"
+
+
+class Token(Shape):
+    id: int
+    name: str
+    role: str
+    hint: str
+    """The token's last characters, to know it by."""
+    created_at: datetime
+
+
+def hash_secret(secret: str) -> bytes:
+    # A quick hash will do: these secrets are random and far too long to guess.
+    return sha256(printable(secret).encode()).digest()
+
+
+def create_token(ctx: Context, role: str, name: str | None, actor: str) -> tuple[Token, str]:
+    """Returns the token, and its secret, which cannot be read again."""
+    if role not in ROLES:
+        raise InvalidInput("role", f"{role!r:.60} is not one of {', '.join(ROLES)}")
+    secret = _PREFIX + secrets.token_urlsafe(32)
+    hint = secret[-4:]
+    name = checked_name("name", printable((name or "").strip() or f"{role} token {hint}"))
+    with ctx.database.write() as conn:
+        now = ctx.clock()
+        row = accounts.add_token(conn, name=name, role=role, secret_hash=hash_secret(secret), hint=hint, created_at=now)
+        actions.add(conn, "create_token", actor, now, None, {"name": name, "role": role})
+    return _token(row), secret
+
+
+def find_token(ctx: Context, secret: str) -> Token | None:
+    with ctx.database.read() as conn:
+        row = accounts.token_by_hash(conn, hash_secret(secret))
+    return _token(row) if row else None
+
+
+def list_tokens(ctx: Context) -> list[Token]:
+    with ctx.database.read() as conn:
+        return [_token(row) for row in accounts.all_tokens(conn)]
+
+
+def revoke_token(ctx: Context, token_id: int, actor: str) -> None:
+    with ctx.database.write() as conn:
+        row = accounts.remove_token(conn, token_id)
+        if row is None:
+            raise NotFound(f"There is no token with the id {token_id}.")
+        actions.add(conn, "revoke_token", actor, ctx.clock(), None, {"name": row.name, "role": row.role})
+
+
+def _token(row: AnyRow) -> Token:
+    return Token(row.id, row.name, row.role, row.hint, to_datetime(row.created_at))

@@ -1,0 +1,16 @@
+"""Everything that a worker does when it is woken."""
+
+from collections.abc import Callable
+
+from errmgr.services.applying import apply_batch
+from errmgr.services.context import Context
+
+# Each does one bounded piece of its work, and returns whether more is waiting.
+JOBS: tuple[Callable[[Context], bool], ...] = (apply_batch,)
+
+
+def do_waiting_work(ctx: Context) -> None:
+    """The jobs take turns, so that a long one holds up no other."""
+    more = True
+    while more and not ctx.stopping.is_set():
+        more = sum(job(ctx) for job in JOBS) > 0

@@ -1,0 +1,108 @@
+"""Reads errors for showing, and changes their status and labels."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, update
+
+from errmgr.store import tables as t
+from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
+from errmgr.store.database import take_marks
+from errmgr.store.sql import Condition, among, unindexed, update_rows
+from errmgr.store.tables import errors, events
+from errmgr.store.tallies import recounting
+
+AnyRow = Row[*tuple[Any, ...]]
+
+_LISTED = select(
+    *errors.c["id", "status", "occurred_at", "resolved_reason", "resolved_at", "action_id", "caught_by"],
+    *errors.c["failures", "failing_since", "step_id"],
+    *events.c["event_id", "trace_key", "key_explanation", "message", "batch_id", "trace_id", *t.ORIGIN_COLUMNS],
+    *t.cohorts.c["cause_id", "source", "assignee", "tags"],
+    t.causes.c.code,
+    CLASSIFICATION.label("classification"),
+    t.flows.c.name.label("flow"),
+    t.steps.c.name.label("step"),
+    t.runs.c.name.label("run"),
+    t.actions.c.actor,
+).select_from(
+    WITH_PLACES.join(errors, errors.c.cohort_id == t.cohorts.c.id)
+    .join(events, events.c.id == errors.c.id)
+    .outerjoin(t.runs, t.runs.c.id == errors.c.run_id)
+    .outerjoin(t.actions, t.actions.c.id == errors.c.action_id)
+)
+
+
+def listed(conn: Connection, ids: Sequence[int]) -> list[AnyRow]:
+    """In the order of `ids`."""
+    rows = {row.id: row for row in conn.execute(_LISTED.where(among(conn, errors.c.id, ids)))}
+    return [rows[error_id] for error_id in ids if error_id in rows]
+
+
+def event(conn: Connection, event_id: int) -> AnyRow | None:
+    """The event's row, with the names of its flow, step and run."""
+    names = t.flows.c.name.label("flow"), t.steps.c.name.label("step"), t.runs.c.name.label("run")
+    source = t.steps.join(t.flows).join(events, events.c.step_id == t.steps.c.id)
+    source = source.outerjoin(t.runs, t.runs.c.id == events.c.run_id)
+    return conn.execute(select(events, *names).select_from(source).where(events.c.id == event_id)).first()
+
+
+def having(conn: Connection, ids: Collection[int], *conditions: Condition) -> list[int]:
+    return list(conn.scalars(select(errors.c.id).where(among(conn, errors.c.id, ids), *conditions)))
+
+
+def unresolved(conn: Connection, ids: Collection[int]) -> list[int]:
+    return having(conn, ids, unindexed(conn, errors.c.status) != "resolved")
+
+
+def change(conn: Connection, ids: Collection[int], **values: object) -> None:
+    if ids:
+        with recounting(conn, ids):
+            conn.execute(update(errors).where(among(conn, errors.c.id, ids)).values(values))
+
+
+def resolve(conn: Connection, ids: Collection[int], reason: str, action_id: int, now: int) -> list[int]:
+    """Returns the errors that were not resolved already."""
+    changed = unresolved(conn, ids)
+    change(conn, changed, status="resolved", resolved_reason=reason, resolved_at=now, action_id=action_id)
+    return changed
+
+
+def reopen(conn: Connection, ids: Collection[int], action_id: int) -> list[int]:
+    """Returns the errors that this action resolved, and that the auto-resolve table has not caught up with since."""
+    changed = having(conn, ids, errors.c.action_id == action_id, errors.c.caught_by.is_(None))
+    mark = take_marks(conn)
+    change(conn, changed, status="open", resolved_reason=None, resolved_at=None, action_id=None, reopened_mark=mark)
+    return changed
+
+
+def cohorts_of(conn: Connection, ids: Collection[int]) -> dict[int, int]:
+    rows = conn.execute(select(errors.c.id, errors.c.cohort_id).where(among(conn, errors.c.id, ids)))
+    return {error_id: cohort_id for error_id, cohort_id in rows}  # noqa: C416
+
+
+def successors(conn: Connection, ids: Collection[int]) -> dict[int, int]:
+    """For each superseded error, the newer error that took over its labels."""
+    superseded = among(conn, errors.c.id, ids), errors.c.resolved_reason == "superseded"
+    return {id_: newer for id_, newer in conn.execute(select(errors.c.id, errors.c.caught_by).where(*superseded))}  # noqa: C416
+
+
+def move(conn: Connection, cohort_by_error: Mapping[int, int]) -> None:
+    """Changes the errors' labels, which their cohort holds."""
+    if cohort_by_error:
+        mark = take_marks(conn)
+        with recounting(conn, cohort_by_error):
+            rows = [(error_id, cohort_id, mark) for error_id, cohort_id in cohort_by_error.items()]
+            update_rows(conn, errors, ("cohort_id", "labelled_mark"), rows)
+
+
+def of_other_runs(conn: Connection, ids: Collection[int], run: Any) -> list[int]:
+    return having(conn, ids, errors.c.run_id.is_(None) | errors.c.run_id.not_in(run))
+
+
+def only_flow(conn: Connection, ids: Collection[int]) -> str | None:
+    """The flow of these errors, if they all have the same."""
+    steps = select(errors.c.step_id).where(among(conn, errors.c.id, ids))
+    names = select(t.flows.c.name).join_from(t.steps, t.flows).where(t.steps.c.id.in_(steps)).distinct()
+    found = conn.scalars(names.limit(2)).all()
+    return found[0] if len(found) == 1 else None

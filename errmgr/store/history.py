@@ -1,0 +1,98 @@
+"""Reads and writes what the auto-resolve table works on."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Select, select
+
+from errmgr.domain.resolution import Report
+from errmgr.store import cohorts
+from errmgr.store.sql import among, fetch_by_digest, update_rows
+from errmgr.store.tables import errors, events
+
+
+class StoredReport(Report, kw_only=True, gc=False):
+    lookup_key: str
+    record_key: str | None
+    cohort_id: int | None
+    status: str | None
+    as_read: tuple[int | None, int, int]
+
+    @property
+    def changed(self) -> bool:
+        return self.failed and (self.caught_by, self.failures, self.failing_since) != self.as_read
+
+
+_COLUMNS = (
+    *events.c["id", "occurred_at", "child", "attempt_id", "lookup_key", "record_key"],
+    *errors.c["caught_by", "failures", "failing_since", "cohort_id", "status"],
+)
+_STANDING = select(*_COLUMNS).join_from(errors, events, errors.c.id == events.c.id).where(errors.c.caught_by.is_(None))
+_LATER = (
+    select(*_COLUMNS)
+    .outerjoin_from(events, errors, errors.c.id == events.c.id)
+    .where(events.c.type.in_(("error", "success")))
+)
+
+
+def known_fingerprints(conn: Connection, fingerprints: Collection[bytes]) -> set[bytes]:
+    if not fingerprints:
+        return set()
+    return {row[0] for row in fetch_by_digest(conn, select(events.c.fingerprint), events.c.fingerprint, fingerprints)}
+
+
+def around(conn: Connection, step_id: int, lookup_keys: Collection[str], since: int) -> list[StoredReport]:
+    """What `settle` needs of these records at this step, for new events from `since` on."""
+    standing = _STANDING.where(
+        errors.c.step_id == step_id,
+        errors.c.lookup_key.is_not(None),
+        among(conn, errors.c.lookup_key, lookup_keys),
+    )
+    later = _LATER.where(
+        events.c.step_id == step_id,
+        events.c.lookup_key.is_not(None),
+        among(conn, events.c.lookup_key, lookup_keys),
+        events.c.occurred_at > since,
+    )
+    found = {report.id: report for query in (standing, later) for report in _read(conn, query)}
+    unresolved = [report for report in found.values() if report.status in ("open", "retrying")]
+    labelled = cohorts.by_id(conn, {report.cohort_id for report in unresolved if report.cohort_id})
+    for report in unresolved:
+        report.labels = labelled[report.cohort_id or 0].labels
+    return list(found.values())
+
+
+def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredReport]:
+    for id_, at, child, attempt, lookup, record, caught_by, failures, since, cohort, status in conn.execute(
+        query
+    ).all():
+        yield StoredReport(
+            at,
+            id_,
+            status is not None,
+            child,
+            attempt,
+            caught_by,
+            None,
+            failures or 0,
+            since or 0,
+            lookup_key=lookup,
+            record_key=record,
+            cohort_id=cohort,
+            status=status,
+            as_read=(caught_by, failures, since),
+        )
+
+
+def save(conn: Connection, reports: Iterable[StoredReport], now: int) -> None:
+    """Writes back what `settle` changed. An error that a person resolved keeps that reason."""
+    resolved, others = [], []
+    for report in reports:
+        row = report.id, report.caught_by, report.failures, report.failing_since
+        if report.reason and report.status != "resolved":
+            resolved.append((*row, "resolved", report.reason, now))
+        else:
+            others.append(row)
+    names = "caught_by", "failures", "failing_since"
+    update_rows(conn, errors, (*names, "status", "resolved_reason", "resolved_at"), resolved)
+    update_rows(conn, errors, names, others)

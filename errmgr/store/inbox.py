@@ -1,0 +1,70 @@
+"""Accepted requests that wait to be applied."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
+
+from errmgr.store.sql import among
+from errmgr.store.tables import flow_settings, inbox
+
+# JSON cannot hold this byte.
+_SEPARATOR = b"\0"
+_MOST_REQUESTS = 5_000
+
+_ADD = (
+    insert(inbox)
+    .values(
+        received_at=bindparam("received_at"),
+        settings_version=select(func.coalesce(func.max(flow_settings.c.id), 0)).scalar_subquery(),
+        size=bindparam("size"),
+        events=bindparam("events"),
+    )
+    .returning(inbox.c.id)
+)
+_OLDEST = select(func.min(inbox.c.id))
+
+
+class Request(NamedTuple):
+    id: int
+    received_at: int
+    settings_version: int
+    events: list[bytes]
+
+
+def add(conn: Connection, events: list[bytes], received_at: int) -> int:
+    joined = _SEPARATOR.join(events)
+    return int(conn.execute(_ADD, {"received_at": received_at, "size": len(joined), "events": joined}).scalar_one())
+
+
+def oldest(conn: Connection, most_bytes: int) -> tuple[list[Request], bool]:
+    """The next requests in order of arrival, one at the least, and whether more are waiting."""
+    waiting = conn.execute(select(inbox.c.id, inbox.c.size).order_by(inbox.c.id).limit(_MOST_REQUESTS + 1)).all()
+    ids: list[int] = []
+    for request_id, size in waiting[:_MOST_REQUESTS]:
+        most_bytes -= size
+        if ids and most_bytes < 0:
+            break
+        ids.append(request_id)
+    if not ids:
+        return [], False
+    columns = inbox.c.id, inbox.c.received_at, inbox.c.settings_version, inbox.c.events
+    rows = conn.execute(select(*columns).where(among(conn, inbox.c.id, ids)).order_by(inbox.c.id))
+    return [Request(id_, at, version, body.split(_SEPARATOR)) for id_, at, version, body in rows], len(waiting) > len(
+        ids
+    )
+
+
+def remove(conn: Connection, ids: list[int]) -> int:
+    return conn.execute(delete(inbox).where(among(conn, inbox.c.id, ids))).rowcount
+
+
+def oldest_id(conn: Connection) -> int | None:
+    return conn.execute(_OLDEST).scalar()
+
+
+def newest_id(conn: Connection) -> int | None:
+    return conn.execute(select(func.max(inbox.c.id))).scalar()
+
+
+def waiting_since(conn: Connection) -> int | None:
+    return conn.execute(select(inbox.c.received_at).order_by(inbox.c.id).limit(1)).scalar()

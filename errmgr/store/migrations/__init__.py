@@ -1,0 +1,1 @@
+"""Alembic revisions. Each file name starts with its revision number."""

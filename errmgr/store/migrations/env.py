@@ -1,0 +1,6 @@
+"""Runs revisions inside the transaction that `errmgr.store.schema.migrate` has opened."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

@@ -1,0 +1,313 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Int = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "action_errors",
+        sa.Column("action_id", Int, nullable=False),
+        sa.Column("error_id", Int, nullable=False),
+        sa.Column("previous_cohort_id", Int, nullable=True),
+        sa.PrimaryKeyConstraint("action_id", "error_id", name=op.f("pk_action_errors")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_action_errors_error_id"), "action_errors", ["error_id"], unique=False)
+    op.create_table(
+        "actions",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("at", Int, nullable=False),
+        sa.Column("flow", sa.Text(), nullable=True),
+        sa.Column("changed", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("skipped", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("undone_at", Int, nullable=True),
+        sa.Column("undone_by", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_actions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "errors",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("cohort_id", Int, nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("occurred_at", Int, nullable=False),
+        sa.Column("run_id", Int, nullable=True),
+        sa.Column("resolved_reason", sa.Text(), nullable=True),
+        sa.Column("resolved_at", Int, nullable=True),
+        sa.Column("action_id", Int, nullable=True),
+        sa.Column("caught_by", Int, nullable=True),
+        sa.Column("reopened_mark", Int, nullable=True),
+        sa.Column("labelled_mark", Int, nullable=True),
+        sa.Column("failures", Int, nullable=False),
+        sa.Column("failing_since", Int, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("lookup_key", sa.Text(), nullable=True),
+        sa.Column("search_text", sa.Text(), nullable=False),
+        sa.CheckConstraint("(status = 'resolved') = (resolved_at IS NOT NULL)", name="ck_errors_resolved_has_time"),
+        sa.CheckConstraint(
+            "(status = 'resolved') = (resolved_reason IS NOT NULL)", name="ck_errors_resolved_has_reason"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_errors")),
+    )
+    op.create_index("ix_errors_cohort", "errors", ["cohort_id", "status", "occurred_at"], unique=False)
+    op.create_index("ix_errors_newest", "errors", ["status", "occurred_at", "id", "cohort_id", "run_id"], unique=False)
+    op.create_index(
+        "ix_errors_standing",
+        "errors",
+        ["lookup_key", "step_id"],
+        unique=False,
+        sqlite_where=sa.text("caught_by IS NULL AND lookup_key IS NOT NULL"),
+        postgresql_where=sa.text("caught_by IS NULL AND lookup_key IS NOT NULL"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("occurred_at", Int, nullable=False),
+        sa.Column("received_at", Int, nullable=False),
+        sa.Column("run_id", Int, nullable=True),
+        sa.Column("fingerprint", sa.LargeBinary(), nullable=True),
+        sa.Column("lookup_key", sa.Text(), nullable=True),
+        sa.Column("record_key", sa.Text(), nullable=True),
+        sa.Column("child", sa.Text(), nullable=True),
+        sa.Column("trace_key", sa.Text(), nullable=True),
+        sa.Column("attempt_id", sa.Text(), nullable=True),
+        sa.Column("event_id", sa.Text(), nullable=True),
+        sa.Column("batch_id", sa.Text(), nullable=True),
+        sa.Column("trace_id", sa.Text(), nullable=True),
+        sa.Column("trans_generator_id", sa.Text(), nullable=True),
+        sa.Column("origin_id", sa.Text(), nullable=True),
+        sa.Column("origin_row_identity", sa.Text(), nullable=True),
+        sa.Column("origin_column_id", sa.Text(), nullable=True),
+        sa.Column("data_set_id", sa.Text(), nullable=True),
+        sa.Column("key_explanation", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=True),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+    )
+    op.create_index(
+        "ix_events_history",
+        "events",
+        ["lookup_key", "step_id", "occurred_at"],
+        unique=False,
+        sqlite_where=sa.text("lookup_key IS NOT NULL"),
+        postgresql_where=sa.text("lookup_key IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_events_origin_row_identity",
+        "events",
+        ["origin_row_identity"],
+        unique=False,
+        sqlite_where=sa.text("origin_row_identity IS NOT NULL"),
+        postgresql_where=sa.text("origin_row_identity IS NOT NULL"),
+        postgresql_using="hash",
+    )
+    op.create_index(
+        "ix_events_trace_id",
+        "events",
+        ["trace_id"],
+        unique=False,
+        sqlite_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_using="hash",
+    )
+    op.create_index(
+        "uq_events_fingerprint",
+        "events",
+        ["fingerprint"],
+        unique=True,
+        sqlite_where=sa.text("fingerprint IS NOT NULL"),
+        postgresql_where=sa.text("fingerprint IS NOT NULL"),
+    )
+    op.create_table(
+        "flows",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_flows")),
+        sa.UniqueConstraint("name", name=op.f("uq_flows_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "inbox",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("received_at", Int, nullable=False),
+        sa.Column("settings_version", Int, nullable=False),
+        sa.Column("size", Int, nullable=False),
+        sa.Column("events", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_inbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "marks",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("last", Int, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_marks")),
+    )
+    op.create_table(
+        "rejects",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("received_at", Int, nullable=False),
+        sa.Column("flow", sa.Text(), nullable=True),
+        sa.Column("step", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rejects")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_rejects_flow_step"), "rejects", ["flow", "step"], unique=False)
+    op.create_table(
+        "sign_in_failures",
+        sa.Column("subject", sa.LargeBinary(), nullable=False),
+        sa.Column("count", Int, nullable=False),
+        sa.Column("last_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("subject", name=op.f("pk_sign_in_failures")),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("cohort_id", Int, nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("count", Int, nullable=False),
+        sa.Column("first_at", Int, nullable=False),
+        sa.Column("last_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("cohort_id", "status", "reason", name=op.f("pk_tallies")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("hint", sa.Text(), nullable=False),
+        sa.Column("created_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("secret_hash", name=op.f("uq_tokens_secret_hash")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "trends",
+        sa.Column("cause_id", Int, nullable=False),
+        sa.Column("hour", Int, nullable=False),
+        sa.Column("occurred", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("resolved", Int, server_default=sa.text("0"), nullable=False),
+        sa.PrimaryKeyConstraint("cause_id", "hour", name=op.f("pk_trends")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_trends_hour"), "trends", ["hour"], unique=False)
+    op.create_table(
+        "users",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("session_stamp", sa.Text(), nullable=False),
+        sa.Column("created_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("folded_name", name=op.f("uq_users_folded_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "flow_settings",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_flow_settings_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_flow_settings")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_flow_settings_flow_id"), "flow_settings", ["flow_id"], unique=False)
+    op.create_table(
+        "saved_views",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("user_id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("query", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_saved_views_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_saved_views")),
+        sa.UniqueConstraint("user_id", "name", name=op.f("uq_saved_views_user_id_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "setup_links",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
+        sa.Column("user_id", Int, nullable=True),
+        sa.Column("expires_at", Int, nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_setup_links_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_setup_links")),
+        sa.UniqueConstraint("secret_hash", name=op.f("uq_setup_links_secret_hash")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "steps",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_steps_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_steps")),
+        sa.UniqueConstraint("flow_id", "name", name=op.f("uq_steps_flow_id_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "causes",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("derived_class", sa.Text(), nullable=True),
+        sa.Column("chosen_class", sa.Text(), nullable=True),
+        sa.Column("muted_until", Int, nullable=True),
+        sa.Column("mute_action_id", Int, nullable=True),
+        sa.Column("code", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_causes_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_causes")),
+        sa.UniqueConstraint("digest", name=op.f("uq_causes_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_causes_step_id"), "causes", ["step_id"], unique=False)
+    op.create_table(
+        "runs",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("name_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("first_at", Int, nullable=False),
+        sa.Column("last_at", Int, nullable=False),
+        sa.Column("errors", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("successes", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("exported", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("ignored", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_runs_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sa.UniqueConstraint("name_digest", "step_id", name=op.f("uq_runs_name_digest_step_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_runs_step_id_last_at"), "runs", ["step_id", "last_at"], unique=False)
+    op.create_table(
+        "cohorts",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("cause_id", Int, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("sent_class", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("assignee", sa.Text(), nullable=True),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["cause_id"], ["causes.id"], name=op.f("fk_cohorts_cause_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cohorts")),
+        sa.UniqueConstraint("digest", name=op.f("uq_cohorts_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_cohorts_cause_id"), "cohorts", ["cause_id"], unique=False)
+    op.execute("INSERT INTO marks (id, last) VALUES (1, 0)")

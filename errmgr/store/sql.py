@@ -1,0 +1,127 @@
+"""Set-based statements, in the two dialects. What differs between SQLite and PostgreSQL is here."""
+
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, any_, column, exc, func, literal, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+_SQLITE_VARIABLES = 32_000
+# Few different statements, so that the driver's cache of prepared ones holds them all.
+_SQLITE_ROWS = (256, 32, 4, 1)
+
+Condition = ColumnElement[bool]
+
+
+def is_sqlite(conn: Connection) -> bool:
+    return conn.dialect.name == "sqlite"
+
+
+def among(conn: Connection, target: ColumnElement[Any], values: Collection[int] | Collection[str]) -> Condition:
+    """IN, with any number of values in one parameter."""
+    if is_sqlite(conn):
+        listed = func.json_each(msgspec.json.encode(list(values)).decode())
+        return target.in_(select(column("value")).select_from(listed))
+    return target == any_(literal(list(values), postgresql.ARRAY(target.type)))
+
+
+def fetch_by_digest(
+    conn: Connection, query: Select[*tuple[Any, ...]], target: ColumnElement[Any], digests: Collection[bytes]
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """`among` for binary values, which JSON cannot carry."""
+    values = list(digests)
+    if not is_sqlite(conn):
+        return conn.execute(query.where(target == any_(literal(values, postgresql.ARRAY(target.type))))).all()
+    parts = (values[start : start + _SQLITE_VARIABLES] for start in range(0, len(values), _SQLITE_VARIABLES))
+    return [row for part in parts for row in conn.execute(query.where(target.in_(part))).all()]
+
+
+def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Keeps SQLite off this column's index. It has no statistics to choose by, while the tallies tell us the sizes."""
+    if is_sqlite(conn):
+        return target + ("" if target.type.python_type is str else 0)
+    return target
+
+
+def contains(conn: Connection, target: ColumnElement[Any], text: str) -> Condition:
+    """Unlike LIKE, it has no wildcards and no cap on the length."""
+    return (func.instr if is_sqlite(conn) else func.strpos)(target, text) > 0
+
+
+def least(conn: Connection, *values: Any) -> ColumnElement[Any]:
+    return (func.min if is_sqlite(conn) else func.least)(*values)
+
+
+def greatest(conn: Connection, *values: Any) -> ColumnElement[Any]:
+    return (func.max if is_sqlite(conn) else func.greatest)(*values)
+
+
+def upsert(conn: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return (sqlite if is_sqlite(conn) else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def insert_rows(conn: Connection, table: Table, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Takes the rows column by column, and leaves out the columns that are null throughout."""
+    filled = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    if not filled:
+        return
+    rows = list(zip(*filled.values(), strict=True))
+    target = f"{table.name} ({', '.join(filled)})"
+    with _cursor(conn) as cursor:
+        if is_sqlite(conn):
+            for values, parameters in _sqlite_values(rows):
+                cursor.execute(f"INSERT INTO {target} VALUES {values}", parameters)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+                copy.set_types([_postgres_type(conn, table, name) for name in filled])
+                for row in rows:
+                    copy.write_row(row)
+
+
+def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row is an id, and then its values for `names`."""
+    if not rows:
+        return
+    changes = ", ".join(f"{name} = given.column{number}" for number, name in enumerate(names, 2))
+    statement = f"UPDATE {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
+    with _cursor(conn) as cursor:
+        if is_sqlite(conn):
+            for values, parameters in _sqlite_values(rows):
+                cursor.execute(statement.format(f"(VALUES {values}) AS given"), parameters)
+        else:
+            arrays = ", ".join(f"%s::{_postgres_type(conn, table, name)}[]" for name in ("id", *names))
+            aliases = ", ".join(f"column{number}" for number in range(1, len(names) + 2))
+            parameters = [list(values) for values in zip(*rows, strict=True)]
+            cursor.execute(statement.format(f"unnest({arrays}) AS given ({aliases})"), parameters)
+
+
+def _sqlite_values(rows: Sequence[Sequence[Any]]) -> Iterator[tuple[str, list[Any]]]:
+    # Many rows to a statement. executemany() gives up the GIL for each row, and then waits for a busy thread.
+    placeholders = f"({','.join('?' * len(rows[0]))})"
+    start = 0
+    for size in _SQLITE_ROWS:
+        values = ",".join([placeholders] * size)
+        while len(rows) - start >= size:
+            yield values, list(chain.from_iterable(rows[start : start + size]))
+            start += size
+
+
+def _postgres_type(conn: Connection, table: Table, name: str) -> str:
+    return table.c[name].type.compile(conn.dialect).lower()
+
+
+@contextmanager
+def _cursor(conn: Connection) -> Iterator[Any]:
+    """The driver's own cursor, with its errors wrapped as SQLAlchemy wraps them."""
+    driver_error = sqlite3.Error if is_sqlite(conn) else conn.dialect.loaded_dbapi.Error
+    cursor = conn.connection.cursor()
+    try:
+        yield cursor
+    except driver_error as error:
+        raise exc.DBAPIError.instance(None, None, error, driver_error) from error
+    finally:
+        cursor.close()

@@ -1,0 +1,28 @@
+"""Celery's settings. To change one, name a module of your own in CELERY_CONFIG_MODULE, and import * from here."""
+
+from errmgr.config import Config as _Config
+
+_IN_PROCESS = "memory://localhost/"
+
+broker_url = _Config.from_env().broker_url or _IN_PROCESS
+broker_connection_retry_on_startup = True
+broker_connection_max_retries = None
+broker_transport_options = (
+    {"polling_interval": 0.01}
+    if broker_url == _IN_PROCESS
+    # Messages that a killed worker held come back after this many seconds.
+    else {"visibility_timeout": 30, "socket_connect_timeout": 5}
+)
+
+accept_content = ["json"]
+task_serializer = "json"
+task_default_queue = "errmgr"
+task_ignore_result = True
+# Events that a producer published are only in the broker until a worker has stored them.
+task_acks_late = True
+task_reject_on_worker_lost = True
+
+# Events are applied in order and in batches, so a second process in one worker would only wait for the first.
+worker_pool = "solo"
+worker_prefetch_multiplier = 1
+worker_enable_remote_control = broker_url != _IN_PROCESS

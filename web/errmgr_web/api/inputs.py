@@ -1,0 +1,70 @@
+"""Reads request bodies and query strings."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Collection
+from typing import Any
+
+from flask import request
+from werkzeug.exceptions import BadRequest, UnsupportedMediaType
+
+from errmgr.domain import jsontext
+from errmgr.domain.bodies import MAX_REQUEST_BYTES, request_too_large
+from errmgr.domain.filters import Filter, parse_filter, parse_id
+from errmgr.domain.problems import InvalidInput
+from errmgr.domain.text import printable
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def raw_body() -> bytes:
+    """The body, whatever its Content-Type, and decompressed no further than the limit."""
+    encoding = request.headers.get("Content-Encoding", "identity").strip().lower()
+    if encoding not in ("identity", "gzip", "x-gzip"):
+        raise UnsupportedMediaType(f"Content-Encoding: {encoding!r:.40} is not supported. Send it plain or as gzip.")
+    body = request.get_data(cache=False)
+    if encoding == "identity" and not body.startswith(_GZIP_MAGIC):
+        return body
+    try:
+        body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadRequest(f"request: is not valid gzip: {error}") from None
+    if len(body) > MAX_REQUEST_BYTES:
+        raise request_too_large()
+    return body
+
+
+def json_body() -> Any:
+    try:
+        return jsontext.loads(raw_body().removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+    except ValueError as error:
+        raise BadRequest(f"request: is not valid JSON: {error}") from None
+    except RecursionError:
+        raise BadRequest("request: is nested deeper than the limit of 100 levels") from None
+
+
+def query(known: Collection[str] | None = None) -> dict[str, str]:
+    """The query string. A name that is repeated, or that is not among the `known`, is refused."""
+    values = {}
+    for name, given in request.args.lists():
+        if len(given) > 1:
+            raise InvalidInput(name, "is given more than once")
+        if known is not None and name not in known:
+            raise InvalidInput(name, f"is not a parameter of this route, which takes {', '.join(known) or 'none'}")
+        values[name] = printable(given[0])
+    return values
+
+
+def query_filter(*others: str) -> Filter:
+    """The filter in the query string, apart from the route's `others`."""
+    return parse_filter({name: value for name, value in query().items() if name not in others})
+
+
+def query_number(name: str, default: int | None = None) -> int | None:
+    value = request.args.get(name)
+    try:
+        return parse_id(name, value) if value else default
+    except InvalidInput:
+        raise InvalidInput(name, f"must be a whole number, not {value!r:.60}") from None
