@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from errmgr.services import notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 
 # Each does one bounded piece of its work, and returns whether more is waiting.
-JOBS: tuple[Callable[[Context], bool], ...] = (apply_batch,)
+JOBS: tuple[Callable[[Context], bool], ...] = (apply_batch, rekeying.advance, notifying.advance)
 
 
 def do_waiting_work(ctx: Context) -> None:

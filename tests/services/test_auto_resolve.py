@@ -151,7 +151,7 @@ def test_auto_resolve_can_be_turned_off_between_two_waiting_requests(api):
 def test_settings_hold_from_when_an_event_was_accepted(api):
     record = {"id": 1, "name": "Pillow"}
     api.post("/events", [error(record=record)])
-    api.configure(export={"traceKeyTemplate": "name"})
+    api.call("PUT", "/flows/shop", {"export": {"traceKeyTemplate": "name"}}, rekey="false")
     api.send(error(record=record))
     assert api.open_keys() == ["1", "Pillow"]
 

@@ -1,6 +1,11 @@
-"""The JSON API. Importing a module here adds its routes."""
+"""The JSON API. Each module here adds its own routes when it is imported."""
 
-from errmgr_web.api import accounts, errors, events, flows, openapi, rejects
+import pkgutil
+from importlib import import_module
+
 from errmgr_web.api.routing import PREFIX, blueprint
 
-__all__ = ["PREFIX", "accounts", "blueprint", "errors", "events", "flows", "openapi", "rejects"]
+__all__ = ["PREFIX", "blueprint"]
+
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
