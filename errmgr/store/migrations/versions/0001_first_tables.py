@@ -35,6 +35,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "channels",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("personal", sa.Boolean(), nullable=False),
+        sa.Column("last_at", Int, nullable=True),
+        sa.Column("last_problem", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_channels")),
+        sa.UniqueConstraint("name", name=op.f("uq_channels_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "errors",
         sa.Column("id", Int, autoincrement=False, nullable=False),
         sa.Column("cohort_id", Int, nullable=False),
@@ -148,6 +161,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "lookout",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("turn", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("mark", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("cause_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("action_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("due_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("surveyed_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("public_url", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lookout")),
+    )
+    op.create_table(
         "marks",
         sa.Column("id", Int, autoincrement=False, nullable=False),
         sa.Column("last", Int, nullable=False),
@@ -229,6 +254,59 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_flow_settings_flow_id"), "flow_settings", ["flow_id"], unique=False)
     op.create_table(
+        "notification_rules",
+        sa.Column("flow_id", Int, autoincrement=False, nullable=False),
+        sa.Column("channel_id", Int, autoincrement=False, nullable=False),
+        sa.Column("topics", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["channel_id"], ["channels.id"], name=op.f("fk_notification_rules_channel_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["flow_id"], ["flows.id"], name=op.f("fk_notification_rules_flow_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("flow_id", "channel_id", name=op.f("pk_notification_rules")),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("channel_id", Int, nullable=False),
+        sa.Column("flow_id", Int, nullable=True),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("created_at", Int, nullable=False),
+        sa.Column("due_at", Int, nullable=True),
+        sa.Column("attempts", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("sent_at", Int, nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["channel_id"], ["channels.id"], name=op.f("fk_outbox_channel_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_outbox_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outbox")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outbox_created_at"), "outbox", ["created_at"], unique=False)
+    op.create_index(
+        "ix_outbox_due",
+        "outbox",
+        ["due_at"],
+        unique=False,
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_outbox_flow_id_id"), "outbox", ["flow_id", "id"], unique=False)
+    op.create_table(
+        "recipients",
+        sa.Column("user_id", Int, autoincrement=False, nullable=False),
+        sa.Column("channel_id", Int, nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("batch", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["channel_id"], ["channels.id"], name=op.f("fk_recipients_channel_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_recipients_user_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("user_id", name=op.f("pk_recipients")),
+    )
+    op.create_table(
         "saved_views",
         sa.Column("id", Int, nullable=False),
         sa.Column("user_id", Int, nullable=False),
@@ -259,6 +337,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_steps")),
         sa.UniqueConstraint("flow_id", "name", name=op.f("uq_steps_flow_id_name")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "watched_flows",
+        sa.Column("flow_id", Int, autoincrement=False, nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_watched_flows_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("flow_id", name=op.f("pk_watched_flows")),
     )
     op.create_table(
         "causes",
@@ -310,4 +396,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_cohorts_cause_id"), "cohorts", ["cause_id"], unique=False)
+    op.create_table(
+        "standing_causes",
+        sa.Column("cause_id", Int, autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cause_id"], ["causes.id"], name=op.f("fk_standing_causes_cause_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("cause_id", name=op.f("pk_standing_causes")),
+    )
     op.execute("INSERT INTO marks (id, last) VALUES (1, 0)")
