@@ -15,6 +15,7 @@ class Config:
     data_dir: Path
     database_url: str | None = None
     broker_url: str | None = None
+    public_url: str | None = None
 
     @classmethod
     def from_env(cls) -> "Config":
@@ -23,6 +24,7 @@ class Config:
             Path(data_dir).expanduser().absolute(),
             os.environ.get("ERRMGR_DATABASE_URL") or None,
             os.environ.get("ERRMGR_BROKER_URL") or None,
+            os.environ.get("ERRMGR_PUBLIC_URL", "").strip().rstrip("/") or None,
         )
 
     def private_file(self, name: str) -> Path:
