@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from errmgr.domain.filters import MAX_ID
 from errmgr.domain.problems import NotFound
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
@@ -36,8 +35,13 @@ def list_rejects(
     """Newest first, each with the start of its body. An empty `flow` finds those that name none."""
     with ctx.database.read() as conn:
         rows = rejects.page(conn, flow, step, before, limit + 1, PREVIEW_BYTES)
-        total = len(rejects.ids(conn, flow, step, MAX_ID))
+        total = rejects.total(conn, flow, step)
     return RejectPage([_view(row) for row in rows[:limit]], total, rows[limit - 1].id if len(rows) > limit else None)
+
+
+def count_rejects(ctx: Context, at_most: int) -> int:
+    with ctx.database.read() as conn:
+        return rejects.total(conn, None, None, at_most)
 
 
 def get_reject(ctx: Context, reject_id: int) -> RejectedEvent:

@@ -10,7 +10,7 @@ from errmgr.domain.problems import InvalidInput, Problem
 from errmgr.domain.text import digest, printable
 from errmgr.domain.times import DAY, MINUTE, SECOND
 from errmgr.services.context import Context
-from errmgr.services.users import User, user_of
+from errmgr.services.users import User, set_password, user_of
 from errmgr.store import accounts
 
 FREE_TRIES_FOR_A_NAME = 3
@@ -45,6 +45,15 @@ def sign_in(ctx: Context, name: str, password: str, address: str) -> User:
         accounts.set_failures(conn, by_name, 0, now)
         accounts.set_failures(conn, by_address, accounts.failures(conn, by_address)[0] - 1, now)
     return user_of(user)
+
+
+def change_password(ctx: Context, user: User, current: str, new: str, address: str) -> None:
+    """The current password is checked as a sign-in is, so that guessing it from an open session is as slow."""
+    try:
+        sign_in(ctx, user.name, current, address)
+    except InvalidInput:
+        raise InvalidInput("current password", "is wrong") from None
+    set_password(ctx, user.id, new)
 
 
 @cache

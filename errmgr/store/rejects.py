@@ -33,6 +33,11 @@ def _of(flow: str | None, step: str | None) -> list[Condition]:
     return [column == (name or None) for column, name in names if name is not None]
 
 
+def total(conn: Connection, flow: str | None, step: str | None, at_most: int | None = None) -> int:
+    found = select(rejects.c.id).where(*_of(flow, step)).limit(at_most).subquery()
+    return conn.execute(select(func.count()).select_from(found)).scalar_one()
+
+
 def page(
     conn: Connection, flow: str | None, step: str | None, before: int | None, limit: int, preview_bytes: int
 ) -> Sequence[Row[*tuple[Any, ...]]]:

@@ -1,0 +1,64 @@
+"""What the frame around every page shows."""
+
+from typing import NamedTuple
+
+from flask import request
+
+from errmgr.services import intake, rejects, views
+from errmgr_web.current import context
+from errmgr_web.pages.links import errors_url
+from errmgr_web.pages.routing import PAGES
+from errmgr_web.pages.session import can, user
+
+BEHIND_SECONDS = 15
+_MOST_COUNTED = 999
+
+# Each place with its icon, and the first parts of the addresses that belong to it.
+_WORK = (
+    ("Overview", "/", "layout-dashboard", ("", "flow")),
+    ("Errors", "/errors", "circle-alert", ("errors", "events")),
+    ("Causes", "/causes", "layers", ("causes",)),
+    ("Mine", "/mine", "user", ()),
+    ("Retries", "/retries", "rotate-cw", ("retries",)),
+    ("Timeline", "/timeline", "git-commit-horizontal", ("timeline",)),
+    ("Activity", "/activity", "activity", ("activity", "actions")),
+    ("Rejects", "/rejects", "ban", ("rejects",)),
+)
+_ADMIN = (("Users", "/admin/users", "users"), ("Tokens", "/admin/tokens", "key-round"))
+
+
+class Link(NamedTuple):
+    name: str
+    href: str
+    icon: str
+    current: bool
+    count: str = ""
+
+
+class Frame(NamedTuple):
+    groups: dict[str, list[Link]]
+    seconds_behind: float
+    """0 while the workers keep up."""
+
+
+def frame() -> Frame:
+    ctx, section = context(), request.path.split("/")[1]
+    listed = {n: v for n, v in request.args.items() if n not in ("after", "before")} if section == "errors" else None
+    saved = [
+        Link(view.name, errors_url(view.filter), "bookmark", view.filter == listed)
+        for view in views.list_views(ctx, user().id)
+    ]
+    if any(link.current for link in saved):
+        section = "views"
+    mine = section == "errors" and request.args.get("assignee") == user().name
+    rejected = rejects.count_rejects(ctx, _MOST_COUNTED + 1)
+    counts = {"/rejects": f"{_MOST_COUNTED}+" if rejected > _MOST_COUNTED else str(rejected or "")}
+    served = {page.path for page in PAGES}
+    work = [
+        Link(name, href, icon, href == "/mine" if mine else section in sections, counts.get(href, ""))
+        for name, href, icon, sections in _WORK
+        if href in served
+    ]
+    admin = [Link(name, href, icon, request.path.startswith(href)) for name, href, icon in _ADMIN if can("administer")]
+    behind = intake.seconds_behind(ctx)
+    return Frame({"": work, "Views": saved, "Admin": admin}, behind if behind >= BEHIND_SECONDS else 0)
