@@ -1,0 +1,1 @@
+"""When to tell people, and in what words."""

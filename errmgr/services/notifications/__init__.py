@@ -1,0 +1,1 @@
+"""Setting notifications up, finding news, and sending it."""

@@ -1,0 +1,1 @@
+"""Notification settings, the queries that find news, and the outbox."""
