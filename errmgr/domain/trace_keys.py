@@ -42,10 +42,18 @@ def lookup_keys(trace_key: str) -> set[str]:
     }
 
 
+def rule_signature(export: ExportSettings, step: StepSettings) -> int | None:
+    """Equal for settings that derive keys alike. None where nothing is set."""
+    texts = export.application, export.record_type, export.trace_key_template
+    parts = [(text or "").strip() for text in (*texts, step.path_to_many, step.trace_key_template)]
+    return int.from_bytes(digest(parts, step.one_to_many)[:6]) if step.one_to_many or any(parts) else None
+
+
 class KeyRule:
     """The keys of one step, under one version of its flow's settings."""
 
     def __init__(self, export: ExportSettings, step: StepSettings) -> None:
+        self.signature = rule_signature(export, step)
         self._export = export
         self._step = step
         self._record_template = export.template()

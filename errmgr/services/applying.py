@@ -90,7 +90,7 @@ def _reject(raw: bytes, received_at: int, error: BaseException | None) -> reject
 
 def _prepare(ctx: Context, requests: Sequence[inbox.Request]) -> tuple[list[Arrival], list[rejects.Reject]]:
     """All the work that needs no lock."""
-    rules: dict[tuple[str, str, int], tuple[KeyRule, bool]] = {}
+    rules: dict[tuple[str, str, int], tuple[KeyRule, bool, bool]] = {}
     arrivals, failed = [], []
     with ctx.database.read() as conn:
         for request in requests:
@@ -99,8 +99,7 @@ def _prepare(ctx: Context, requests: Sequence[inbox.Request]) -> tuple[list[Arri
                     event = parse_event(raw)
                     place = event.flow, event.step, request.settings_version
                     if place not in rules:
-                        settings = flows.settings_at(conn, event.flow, request.settings_version)
-                        rules[place] = key_rule(settings, event.step), stored_settings(settings).auto_resolve
+                        rules[place] = _rules(flows.settings_at(conn, event.flow, request.settings_version), event.step)
                     arrivals.append(_arrival(event, raw, request.received_at, *rules[place]))
                 except exc.SQLAlchemyError:
                     raise
@@ -110,7 +109,15 @@ def _prepare(ctx: Context, requests: Sequence[inbox.Request]) -> tuple[list[Arri
     return arrivals, failed
 
 
-def _arrival(event: Event, raw: bytes, received_at: int, rule: KeyRule, auto_resolve: bool) -> Arrival:
+def _rules(settings_text: str | None, step: str) -> tuple[KeyRule, bool, bool]:
+    settings = stored_settings(settings_text)
+    retry = settings.step(step).retry
+    return key_rule(settings_text, step), settings.auto_resolve, retry is not None and retry.automatic
+
+
+def _arrival(
+    event: Event, raw: bytes, received_at: int, rule: KeyRule, auto_resolve: bool, auto_retry: bool
+) -> Arrival:
     identity = rule.identify(event.record, event.child_index, event.child, event.trace_key)
     failed = event.type == "error"
     arrival = Arrival(
@@ -124,8 +131,10 @@ def _arrival(event: Event, raw: bytes, received_at: int, rule: KeyRule, auto_res
         received_at=received_at,
         fingerprint=event.fingerprint(),
         identity=identity,
+        rule=rule,
         lookup_key=identity.lookup_key,
         auto_resolve=auto_resolve,
+        auto_retry=auto_retry,
         title=cause_title(event.message or "", event.record, event.child) if failed else None,
     )
     # Parsed JSON takes many times the memory of its text, and the text is what gets stored.

@@ -1,53 +1,70 @@
 """Flows and their settings."""
 
-from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from errmgr.domain.events import check_depth
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.key_settings import same_keys
+from errmgr.domain.problems import InvalidInput, NotFound, Problem
 from errmgr.domain.settings import ExportSettings, FlowSettings, StepSettings
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import checked_name
 from errmgr.domain.trace_keys import KeyRule, shown
+from errmgr.services import rekeying
 from errmgr.services.context import Context
-from errmgr.store import actions, flows, rejects
+from errmgr.services.flow_rules import key_rule as key_rule
+from errmgr.services.flow_rules import store_settings
+from errmgr.services.flow_rules import stored_settings as stored_settings
+from errmgr.store import actions, flows, rejects, rekeys
 
 
-@lru_cache(maxsize=1024)
-def stored_settings(text: str | None) -> FlowSettings:
-    """The result is shared, so leave it as it is."""
-    return msgspec.json.decode(text or "{}", type=FlowSettings)
-
-
-@lru_cache(maxsize=4096)
-def key_rule(settings_text: str | None, step: str) -> KeyRule:
-    settings = stored_settings(settings_text)
-    return KeyRule(settings.export, settings.step(step))
+class Outdated(Problem):
+    """Someone else has saved the settings since they were read."""
 
 
 def get_settings(ctx: Context, flow: str) -> FlowSettings:
     """With every step that the flow has, whether or not it has settings."""
+    return get_versioned_settings(ctx, flow)[0]
+
+
+def get_versioned_settings(ctx: Context, flow: str) -> tuple[FlowSettings, int]:
     with ctx.database.read() as conn:
         if flows.flow_id(conn, flow) is None:
             raise NotFound(f"There is no flow named {flow!r}.")
         settings = stored_settings(flows.settings_at(conn, flow))
         steps = [*settings.steps, *(step for _, step in flows.step_ids(conn, [flow]))]
-    return msgspec.structs.replace(settings, steps={step: settings.step(step) for step in steps})
+        version = rekeys.settings_version(conn, flow)
+    return msgspec.structs.replace(settings, steps={step: settings.step(step) for step in steps}), version
 
 
-def put_settings(ctx: Context, flow: str, settings: FlowSettings, actor: str) -> None:
+def settings_as_of(ctx: Context, flow: str, version: int) -> FlowSettings:
+    with ctx.database.read() as conn:
+        return stored_settings(flows.settings_at(conn, flow, version))
+
+
+def put_settings(
+    ctx: Context, flow: str, settings: FlowSettings, actor: str, *, rekey: bool = True, version: int | None = None
+) -> None:
+    """With a `version`, it saves only if that is still the newest."""
     checked_name("flow", flow)
     settings.check()
-    text = msgspec.json.encode(settings).decode()
     with ctx.database.change() as conn:
+        if version is not None and version != rekeys.settings_version(conn, flow):
+            raise Outdated("Someone else has changed these settings since you read them. Nothing was saved.")
         before = flows.settings_at(conn, flow)
-        if text != before:
-            flows.add_settings(conn, flow, text)
-            flows.ensure_steps(conn, ((flow, step) for step in settings.steps))
-            detail = msgspec.to_builtins({"before": stored_settings(before), "after": settings})
-            actions.add(conn, "settings", actor, ctx.clock(), flow, detail)
+        store_settings(conn, flow, settings, actor, ctx.clock)
+        if not same_keys(stored_settings(before), settings):
+            rekeying.follow_settings(conn, flow, before, actor, ctx.clock(), rekey=rekey)
+    ctx.wake()
+
+
+def create_flow(ctx: Context, flow: str, actor: str) -> None:
+    checked_name("flow", flow)
+    with ctx.database.change() as conn:
+        if flows.flow_id(conn, flow) is not None:
+            raise InvalidInput("flow", f"there is a flow named {flow!r} already")
+        store_settings(conn, flow, FlowSettings(), actor, ctx.clock)
 
 
 def delete_flow(ctx: Context, flow: str, actor: str) -> None:
@@ -55,6 +72,8 @@ def delete_flow(ctx: Context, flow: str, actor: str) -> None:
     with ctx.database.change() as conn:
         if flows.flow_id(conn, flow) is None and not any(name == flow for name, _ in rejects.counts(conn)):
             raise NotFound(f"There is no flow named {flow!r}.")
+        for job in rekeys.of_flow(conn, flow):
+            rekeys.remove(conn, job.id)
         flows.remove(conn, flow)
         actions.add(conn, "delete_flow", actor, ctx.clock(), flow, {})
 

@@ -1,5 +1,6 @@
 """Stores a batch of named events, and runs the auto-resolve table over the records that they touch."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -8,7 +9,10 @@ from operator import attrgetter
 from sqlalchemy import Connection
 
 from errmgr.domain.resolution import Report, settle
-from errmgr.store import actions, cohorts, flows, history, runs
+from errmgr.domain.retries import automatic_due
+from errmgr.services.retries.outcomes import find_replies, settle_replies
+from errmgr.services.stale_keys import comparable
+from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
 from errmgr.store.tallies import recounting
@@ -18,20 +22,32 @@ def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> N
     new = _without_repeats(conn, arrivals)
     if not new:
         return
-    first_id = take_marks(conn, len(new))
     step_ids = flows.ensure_steps(conn, ((arrival.event.flow, arrival.event.step) for arrival in new))
-    for event_id, arrival in enumerate(new, first_id):
-        arrival.id = event_id
+    for arrival in new:
         arrival.step_id = step_ids[arrival.event.flow, arrival.event.step]
     _count_runs(conn, new)
-    for part in _by_settings(new):
-        changed = _settle(conn, part)
-        errors = [arrival for arrival in part if arrival.failed]
-        _group(conn, errors, now)
-        add_events(conn, part)
-        with recounting(conn, [report.id for report in changed], range(part[0].id, part[-1].id + 1)):
-            history.save(conn, changed, now)
-            add_errors(conn, errors, now)
+    replies = find_replies(conn, new)
+    # Outcomes go last, so that each finds out whether a newer error in this batch has superseded its own.
+    outcomes = {id(reply.arrival): reply.arrival for reply in replies if reply.own}
+    others = [arrival for arrival in new if id(arrival) not in outcomes] if outcomes else new
+    for event_id, arrival in enumerate([*others, *outcomes.values()], take_marks(conn, len(new))):
+        arrival.id = event_id
+    for part in _by_settings(others):
+        _write(conn, part, _settle(conn, part), now)
+    if replies:
+        settle_replies(conn, replies, now)
+        _write(conn, list(outcomes.values()), [], now)
+
+
+def _write(conn: Connection, arrivals: list[Arrival], changed: list[history.StoredReport], now: int) -> None:
+    if not arrivals:
+        return
+    errors = [arrival for arrival in arrivals if arrival.failed]
+    _group(conn, errors, now)
+    add_events(conn, arrivals)
+    with recounting(conn, [report.id for report in changed], range(arrivals[0].id, arrivals[-1].id + 1)):
+        history.save(conn, changed, now)
+        add_errors(conn, errors, now)
 
 
 def _without_repeats(conn: Connection, arrivals: Sequence[Arrival]) -> list[Arrival]:
@@ -46,13 +62,13 @@ def _without_repeats(conn: Connection, arrivals: Sequence[Arrival]) -> list[Arri
 
 
 def _by_settings(arrivals: list[Arrival]) -> list[list[Arrival]]:
-    """Cuts the batch wherever a step's autoResolve setting changes."""
+    """Cuts the batch wherever a step's autoResolve setting or key rule changes."""
     parts: list[list[Arrival]] = [[]]
-    setting: dict[int, bool] = {}
-    for (step_id, auto_resolve), alike in groupby(arrivals, attrgetter("step_id", "auto_resolve")):
-        if setting.setdefault(step_id, auto_resolve) != auto_resolve:
+    setting: dict[int, object] = {}
+    for (step_id, *rules), alike in groupby(arrivals, attrgetter("step_id", "auto_resolve", "rule.signature")):
+        if setting.setdefault(step_id, rules) != rules:
             parts.append([])
-            setting = {step_id: auto_resolve}
+            setting = {step_id: rules}
         parts[-1].extend(alike)
     return parts
 
@@ -81,6 +97,7 @@ def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.Store
             records[arrival.lookup_key, arrival.identity.record_key].append(arrival)
         since = min(arrival.occurred_at for arrival in new)
         stored = history.around(conn, step_id, {key for key, _ in records if key}, since)
+        stored = comparable(conn, stored, new[0].rule)
         for report in stored:
             if (key := (report.lookup_key, report.record_key)) in records:
                 records[key].append(report)
@@ -94,18 +111,24 @@ def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.Store
 
 
 def _group(conn: Connection, errors: Sequence[Arrival], now: int) -> None:
-    """Gives each error its cause and cohort, and mutes it if its cause is muted."""
+    """Gives each error its cause and cohort, and acts on the cause: mutes the error, or plans a retry."""
     keys = [(error.step_id, error.event.code, error.title or "") for error in errors]
     causes = {
         tuple(cause): row
         for cause, row in cohorts.ensure_causes(conn, [cohorts.Cause(*k) for k in dict.fromkeys(keys)]).items()
     }
-    wanted = []
+    wanted, tries = [], []
     for error, key in zip(errors, keys, strict=True):
-        _, cause_id, muted_until, mute_action_id = causes[key]
+        _, cause_id, muted_until, mute_action_id, chosen_class, derived_class = causes[key]
         wanted.append((cause_id, error.event.classification, error.event.source, error.labels))
         if muted_until and muted_until > now and error.reason is None:
             error.reason, error.action_id = "muted", mute_action_id
+        # Without a key nothing links an error to the next, so nothing would end the tries.
+        if error.auto_retry and error.reason is None and error.lookup_key:
+            classification = chosen_class or error.event.classification or derived_class
+            if due_at := automatic_due(classification, error.failures, now, random.random()):
+                tries.append((error.id, error.step_id, due_at))
+    retry_plans.schedule(conn, tries)
     found = cohorts.ensure_cohorts(conn, [cohorts.Cohort(*key) for key in dict.fromkeys(wanted)])
     cohort_ids = {tuple(cohort): cohort_id for cohort, cohort_id in found.items()}
     for error, cohort in zip(errors, wanted, strict=True):

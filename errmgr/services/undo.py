@@ -10,6 +10,7 @@ from errmgr.domain.filters import MAX_ID
 from errmgr.domain.problems import InvalidInput, NotFound
 from errmgr.domain.resolution import Labels
 from errmgr.domain.shapes import Shape
+from errmgr.services import rekeying
 from errmgr.services.actions import relabel
 from errmgr.services.bulk import PART, let_others_write
 from errmgr.services.context import Context
@@ -35,12 +36,14 @@ def undo(ctx: Context, action_id: int, actor: str) -> Undone:
         if action.undone_at is not None:
             return Undone(0, action.changed)
         causes.end_mute(conn, action_id)
+    if action.kind == "rekey":
+        return Undone(*rekeying.undo(ctx, action, actor))
     detail = jsontext.loads(action.detail.encode())
     changed = seen = after = 0
     while True:
         with ctx.database.change() as conn:
             part = actions.linked(conn, action_id, after, PART)
-            changed += UNDOABLE[action.kind](conn, action_id, detail, part)
+            changed += _REVERSES[action.kind](conn, action_id, detail, part)
             seen += len(part)
             if len(part) < PART:
                 # Only now, so that an undo that was cut short can be run again.
@@ -79,7 +82,7 @@ def _untag(detail: Detail, before: Labels, now: Labels) -> Labels:
     return Labels(now.assignee, tuple(sorted((set(now.tags) - touched) | (set(before.tags) & touched))))
 
 
-UNDOABLE: dict[str, Reverse] = {
+_REVERSES: dict[str, Reverse] = {
     "resolve": _reopen,
     "complete_run": _reopen,
     "mute": _reopen,
@@ -88,3 +91,4 @@ UNDOABLE: dict[str, Reverse] = {
     # A note is the action itself, and no longer shows once that is undone.
     "note": lambda _conn, _id, _detail, part: len(part),
 }
+UNDOABLE = frozenset({*_REVERSES, "rekey"})

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from errmgr.domain.events import ORIGIN_COLUMNS, Event
 from errmgr.domain.filters import search_text
 from errmgr.domain.resolution import Report
-from errmgr.domain.trace_keys import Identity
+from errmgr.domain.trace_keys import Identity, KeyRule
 from errmgr.store import tables as t
 from errmgr.store.sql import insert_rows
 
@@ -22,8 +22,10 @@ class Arrival(Report, kw_only=True, gc=False):
     received_at: int
     fingerprint: bytes | None
     identity: Identity
+    rule: KeyRule
     lookup_key: str | None
     auto_resolve: bool
+    auto_retry: bool
     title: str | None
     step_id: int = 0
     run_id: int | None = None
@@ -31,7 +33,7 @@ class Arrival(Report, kw_only=True, gc=False):
     action_id: int | None = None
 
     def copy(self) -> "Arrival":
-        return msgspec.structs.replace(self)
+        return msgspec.structs.replace(self, event=msgspec.structs.replace(self.event))
 
 
 _EVENT_COLUMNS = {
@@ -41,6 +43,7 @@ _EVENT_COLUMNS = {
     "record_key": "identity.record_key",
     "trace_key": "identity.trace_key",
     "key_explanation": "identity.explanation",
+    "key_rule": "rule.signature",
 }
 _ERROR_COLUMNS = (
     *("id", "cohort_id", "occurred_at", "run_id", "action_id", "caught_by"),

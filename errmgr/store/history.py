@@ -14,6 +14,7 @@ from errmgr.store.tables import errors, events
 class StoredReport(Report, kw_only=True, gc=False):
     lookup_key: str
     record_key: str | None
+    key_rule: int | None
     cohort_id: int | None
     status: str | None
     as_read: tuple[int | None, int, int]
@@ -24,7 +25,7 @@ class StoredReport(Report, kw_only=True, gc=False):
 
 
 _COLUMNS = (
-    *events.c["id", "occurred_at", "child", "attempt_id", "lookup_key", "record_key"],
+    *events.c["id", "occurred_at", "child", "attempt_id", "lookup_key", "record_key", "key_rule"],
     *errors.c["caught_by", "failures", "failing_since", "cohort_id", "status"],
 )
 _STANDING = select(*_COLUMNS).join_from(errors, events, errors.c.id == events.c.id).where(errors.c.caught_by.is_(None))
@@ -63,9 +64,8 @@ def around(conn: Connection, step_id: int, lookup_keys: Collection[str], since: 
 
 
 def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredReport]:
-    for id_, at, child, attempt, lookup, record, caught_by, failures, since, cohort, status in conn.execute(
-        query
-    ).all():
+    rows = conn.execute(query).all()
+    for id_, at, child, attempt, lookup, record, rule, caught_by, failures, since, cohort, status in rows:
         yield StoredReport(
             at,
             id_,
@@ -78,6 +78,7 @@ def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredR
             since or 0,
             lookup_key=lookup,
             record_key=record,
+            key_rule=rule,
             cohort_id=cohort,
             status=status,
             as_read=(caught_by, failures, since),

@@ -126,6 +126,8 @@ events = Table(
     Column("fingerprint", LargeBinary),
     *(Column(name, Text) for name in ("lookup_key", "record_key", "child", "trace_key", "attempt_id", "event_id")),
     *(Column(name, Text) for name in ("batch_id", "trace_id", *ORIGIN_COLUMNS)),
+    # The signature of the settings that gave the key.
+    Column("key_rule", Int),
     required("key_explanation", Text),
     # The long values come last, so that SQLite finds the others without walking past them.
     Column("message", Text),

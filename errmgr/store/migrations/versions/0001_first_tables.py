@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.Column("origin_row_identity", sa.Text(), nullable=True),
         sa.Column("origin_column_id", sa.Text(), nullable=True),
         sa.Column("data_set_id", sa.Text(), nullable=True),
+        sa.Column("key_rule", Int, nullable=True),
         sa.Column("key_explanation", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=True),
         sa.Column("body", sa.LargeBinary(), nullable=False),
@@ -179,6 +180,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_marks")),
     )
     op.create_table(
+        "old_keys",
+        sa.Column("rekey_id", Int, nullable=False),
+        sa.Column("event_id", Int, nullable=False),
+        sa.Column("lookup_key", sa.Text(), nullable=True),
+        sa.Column("record_key", sa.Text(), nullable=True),
+        sa.Column("child", sa.Text(), nullable=True),
+        sa.Column("trace_key", sa.Text(), nullable=True),
+        sa.Column("key_explanation", sa.Text(), nullable=True),
+        sa.Column("key_rule", Int, nullable=True),
+        sa.PrimaryKeyConstraint("rekey_id", "event_id", name=op.f("pk_old_keys")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "old_states",
+        sa.Column("rekey_id", Int, nullable=False),
+        sa.Column("error_id", Int, nullable=False),
+        sa.Column("caught", sa.Boolean(), nullable=False),
+        sa.Column("failures", Int, nullable=False),
+        sa.Column("failing_since", Int, nullable=False),
+        sa.Column("cohort_id", Int, nullable=False),
+        sa.Column("new_cohort_id", Int, nullable=False),
+        sa.PrimaryKeyConstraint("rekey_id", "error_id", name=op.f("pk_old_states")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "rejects",
         sa.Column("id", Int, nullable=False),
         sa.Column("received_at", Int, nullable=False),
@@ -190,6 +216,27 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_rejects_flow_step"), "rejects", ["flow", "step"], unique=False)
+    op.create_table(
+        "retry_batches",
+        sa.Column("action_id", Int, autoincrement=False, nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("started_at", Int, nullable=False),
+        sa.Column("braked", sa.Boolean(), nullable=False),
+        sa.Column("unsettled", sa.Boolean(), nullable=False),
+        sa.Column("pause_reason", sa.Text(), nullable=True),
+        sa.Column("skipped_reasons", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("action_id", name=op.f("pk_retry_batches")),
+        sa.UniqueConstraint("token", name=op.f("uq_retry_batches_token")),
+    )
+    op.create_index(
+        "ix_retry_batches_unsettled",
+        "retry_batches",
+        ["action_id"],
+        unique=False,
+        sqlite_where=sa.text("unsettled"),
+        postgresql_where=sa.text("unsettled"),
+    )
     op.create_table(
         "sign_in_failures",
         sa.Column("subject", sa.LargeBinary(), nullable=False),
@@ -307,6 +354,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id", name=op.f("pk_recipients")),
     )
     op.create_table(
+        "rekeys",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("started_at", Int, nullable=False),
+        sa.Column("action_id", Int, nullable=True),
+        sa.Column("earlier_settings", sa.Text(), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("settings_version", Int, nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("phase", sa.Text(), nullable=False),
+        sa.Column("turn", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("after_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("after_key", sa.Text(), nullable=False),
+        sa.Column("last_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("step_ids", sa.Text(), nullable=False),
+        sa.Column("total", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("checked", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("settled", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("rekeyed", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("resolved", Int, server_default=sa.text("0"), nullable=False),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_rekeys_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rekeys")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_rekeys_flow_id"), "rekeys", ["flow_id"], unique=False)
+    op.create_index(
+        "ix_rekeys_running",
+        "rekeys",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("phase <> 'done'"),
+        postgresql_where=sa.text("phase <> 'done'"),
+    )
+    op.create_table(
         "saved_views",
         sa.Column("id", Int, nullable=False),
         sa.Column("user_id", Int, nullable=False),
@@ -364,6 +446,77 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_causes_step_id"), "causes", ["step_id"], unique=False)
     op.create_table(
+        "record_edits",
+        sa.Column("error_id", Int, autoincrement=False, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("action_id", Int, nullable=False),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_record_edits_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("error_id", name=op.f("pk_record_edits")),
+    )
+    op.create_table(
+        "retries",
+        sa.Column("action_id", Int, nullable=False),
+        sa.Column("error_id", Int, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("rank", Int, nullable=False),
+        sa.Column("deferrals", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("deadline", Int, nullable=True),
+        sa.Column("finished_at", Int, nullable=True),
+        sa.Column("outcome_event_id", Int, nullable=True),
+        sa.Column("detail", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_retries_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("action_id", "error_id", name=op.f("pk_retries")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        op.f("ix_retries_action_id_state_error_id"), "retries", ["action_id", "state", "error_id"], unique=False
+    )
+    op.create_index(
+        "ix_retries_deadline",
+        "retries",
+        ["deadline"],
+        unique=False,
+        sqlite_where=sa.text("deadline IS NOT NULL"),
+        postgresql_where=sa.text("deadline IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_retries_error_id"), "retries", ["error_id"], unique=False)
+    op.create_index(
+        "ix_retries_queued",
+        "retries",
+        ["step_id", "rank", "action_id", "error_id"],
+        unique=False,
+        sqlite_where=sa.text("state = 'queued'"),
+        postgresql_where=sa.text("state = 'queued'"),
+    )
+    op.create_index(
+        "ix_retries_sending",
+        "retries",
+        ["step_id"],
+        unique=False,
+        sqlite_where=sa.text("state = 'sending'"),
+        postgresql_where=sa.text("state = 'sending'"),
+    )
+    op.create_index(
+        "uq_retries_under_way",
+        "retries",
+        ["error_id"],
+        unique=True,
+        sqlite_where=sa.text("state IN ('queued', 'sending', 'awaiting')"),
+        postgresql_where=sa.text("state IN ('queued', 'sending', 'awaiting')"),
+    )
+    op.create_table(
+        "retry_lanes",
+        sa.Column("step_id", Int, autoincrement=False, nullable=False),
+        sa.Column("next_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("pulled_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("held_until", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_retry_lanes_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("step_id", name=op.f("pk_retry_lanes")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", Int, nullable=False),
         sa.Column("step_id", Int, nullable=False),
@@ -381,6 +534,17 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_step_id_last_at"), "runs", ["step_id", "last_at"], unique=False)
+    op.create_table(
+        "scheduled_retries",
+        sa.Column("error_id", Int, autoincrement=False, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("due_at", Int, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["step_id"], ["steps.id"], name=op.f("fk_scheduled_retries_step_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("error_id", name=op.f("pk_scheduled_retries")),
+    )
+    op.create_index(op.f("ix_scheduled_retries_due_at"), "scheduled_retries", ["due_at"], unique=False)
     op.create_table(
         "cohorts",
         sa.Column("id", Int, nullable=False),
