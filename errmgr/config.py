@@ -1,10 +1,13 @@
 """The settings that come from the environment."""
 
+import base64
+import hmac
 import os
 import secrets
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -15,6 +18,8 @@ class Config:
     data_dir: Path
     database_url: str | None = None
     broker_url: str | None = None
+    secret_key: str | None = field(default=None, repr=False)
+    """For processes on several machines, which share no data folder."""
     public_url: str | None = None
 
     @classmethod
@@ -24,6 +29,7 @@ class Config:
             Path(data_dir).expanduser().absolute(),
             os.environ.get("ERRMGR_DATABASE_URL") or None,
             os.environ.get("ERRMGR_BROKER_URL") or None,
+            os.environ.get("ERRMGR_SECRET_KEY") or None,
             os.environ.get("ERRMGR_PUBLIC_URL", "").strip().rstrip("/") or None,
         )
 
@@ -39,9 +45,17 @@ class Config:
     def database(self) -> str:
         return self.database_url or f"sqlite:///{self.private_file('errmgr.db')}"
 
-    def secret(self, name: str) -> str:
+    def webhook_secret(self) -> str:
+        """In the form that Standard Webhooks libraries take."""
+        return "whsec_" + base64.b64encode(sha256(self.secret("webhook").encode()).digest()).decode()
+
+    def secret(self, purpose: str) -> str:
+        """Each purpose gets its own, derived from the one key."""
+        return hmac.new((self.secret_key or self._stored_key()).encode(), purpose.encode(), sha256).hexdigest()
+
+    def _stored_key(self) -> str:
         """Generated on first use. Processes that start together all get the same one."""
-        path = self.data_dir / name
+        path = self.data_dir / "secret.key"
         if not path.exists():
             self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile("w", dir=self.data_dir) as draft, suppress(FileExistsError):

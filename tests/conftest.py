@@ -55,6 +55,7 @@ def ctx(tmp_path, database_url):
     context = Context.open(Config(tmp_path / "data", database_url))
     context.clock = Clock()
     yield context
+    context.stopping.set()
     context.database.close()
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from errmgr.cli.accounts import setup_link, token
+from errmgr.cli.accounts import setup_link, token, webhook_secret
 from errmgr.cli.serve import serve, worker
 from errmgr.domain.problems import Problem, Unavailable
 
@@ -17,7 +17,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(problem)) from None
 
 
-@click.group(cls=_Commands, commands=[serve, worker, token, setup_link])
+@click.group(cls=_Commands, commands=[serve, worker, token, setup_link, webhook_secret])
 @click.version_option(package_name="errmgr")
 def main() -> None:
     """Error management for data integrations.

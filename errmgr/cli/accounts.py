@@ -39,6 +39,14 @@ def revoke_token(token_id: int) -> None:
     tokens.revoke_token(open_context(), token_id, ACTOR)
 
 
+@click.command("webhook-secret")
+def webhook_secret() -> None:
+    """Print the secret with which retry webhooks are signed."""
+    from errmgr.config import Config
+
+    click.echo(Config.from_env().webhook_secret())
+
+
 @click.command("setup-link")
 @click.option("--user", help="Set this user's password, in place of setting up a new admin.")
 @click.option("--url", default=f"http://127.0.0.1:{DEFAULT_PORT}", show_default=True, help="The dashboard's address.")

@@ -70,9 +70,17 @@ class Event(msgspec.Struct, rename="camel", gc=False):
 FIELDS = frozenset(Event.__struct_encode_fields__)
 
 
-def parse_event(raw: bytes) -> Event:
+def check_event(raw: bytes) -> Event:
     """Raises InvalidInput with the field and the cause."""
-    fields = _read_object(raw)
+    return _event(_read_object(raw))
+
+
+def parse_event(raw: bytes) -> Event:
+    """Reads an event that has passed `check_event`."""
+    return _event(jsontext.loads(raw))
+
+
+def _event(fields: dict[str, Any]) -> Event:
     get = fields.get
     kind = _choice(fields, "type", TYPES) or "error"
     message = get("message")

@@ -43,6 +43,8 @@ class ListedError(Shape):
     occurred_at: datetime
     failures: int
     failing_since: datetime
+    next_retry_at: datetime | None
+    """When an automatic retry is due."""
     message: str
     code: str | None
     source: str | None
@@ -187,6 +189,7 @@ def _listed(row: errors.AnyRow) -> ListedError:
         occurred_at=to_datetime(row.occurred_at),
         failures=row.failures,
         failing_since=to_datetime(row.failing_since),
+        next_retry_at=to_datetime(row.due_at) if row.due_at and row.status == "open" else None,
         message=row.message,
         code=row.code,
         source=row.source,

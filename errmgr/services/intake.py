@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from errmgr.domain.events import named_place, parse_event
+from errmgr.domain.events import check_event, named_place
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
@@ -28,7 +28,7 @@ def check_events(events: Sequence[bytes]) -> tuple[list[bytes], list[Rejection]]
     valid, rejections = [], []
     for index, raw in enumerate(events):
         try:
-            parse_event(raw)
+            check_event(raw)
         except InvalidInput as problem:
             rejections.append(Rejection(index, printable(str(problem))))
         else:

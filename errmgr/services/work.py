@@ -5,9 +5,18 @@ from collections.abc import Callable
 from errmgr.services import notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
+from errmgr.services.retries import control, sending, starting
 
 # Each does one bounded piece of its work, and returns whether more is waiting.
-JOBS: tuple[Callable[[Context], bool], ...] = (apply_batch, rekeying.advance, notifying.advance)
+JOBS: tuple[Callable[[Context], bool], ...] = (
+    apply_batch,
+    control.settle_batches,
+    control.expire,
+    starting.start_automatic,
+    sending.start_lanes,
+    rekeying.advance,
+    notifying.advance,
+)
 
 
 def do_waiting_work(ctx: Context) -> None:

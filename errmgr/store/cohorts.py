@@ -40,12 +40,12 @@ def unpack_tags(packed: str) -> tuple[str, ...]:
 
 
 def ensure_causes(conn: Connection, causes: Collection[Cause]) -> dict[Cause, Row[*tuple[Any, ...]]]:
-    """Each row has the cause's id, muted_until and mute_action_id."""
+    """Each row has the cause's digest, id, muted_until, mute_action_id, chosen_class and derived_class."""
 
     def columns(cause: Cause) -> dict[str, object]:
         return {**cause._asdict(), "derived_class": classify(cause.code, cause.title)}
 
-    return _ensure(conn, t.causes, causes, columns, "muted_until", "mute_action_id")
+    return _ensure(conn, t.causes, causes, columns, "muted_until", "mute_action_id", "chosen_class", "derived_class")
 
 
 def ensure_cohorts(conn: Connection, cohorts: Collection[Cohort]) -> dict[Cohort, int]:

@@ -10,6 +10,7 @@ from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
 from errmgr.store.database import take_marks
 from errmgr.store.sql import Condition, among, unindexed, update_rows
 from errmgr.store.tables import errors, events
+from errmgr.store.tables.retries import scheduled
 from errmgr.store.tallies import recounting
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -25,11 +26,13 @@ _LISTED = select(
     t.steps.c.name.label("step"),
     t.runs.c.name.label("run"),
     t.actions.c.actor,
+    scheduled.c.due_at,
 ).select_from(
     WITH_PLACES.join(errors, errors.c.cohort_id == t.cohorts.c.id)
     .join(events, events.c.id == errors.c.id)
     .outerjoin(t.runs, t.runs.c.id == errors.c.run_id)
     .outerjoin(t.actions, t.actions.c.id == errors.c.action_id)
+    .outerjoin(scheduled, scheduled.c.error_id == errors.c.id)
 )
 
 
@@ -106,3 +109,12 @@ def only_flow(conn: Connection, ids: Collection[int]) -> str | None:
     names = select(t.flows.c.name).join_from(t.steps, t.flows).where(t.steps.c.id.in_(steps)).distinct()
     found = conn.scalars(names.limit(2)).all()
     return found[0] if len(found) == 1 else None
+
+
+def catch(conn: Connection, caught: Mapping[int, tuple[int, str, int | None]], now: int) -> None:
+    """Takes errors, each with the event that settles it, the reason and the action. A resolved one keeps its reason."""
+    standing = set(unresolved(conn, caught))
+    resolved = [(id_, *caught[id_], "resolved", now) for id_ in standing]
+    with recounting(conn, standing):
+        update_rows(conn, errors, ("caught_by", "resolved_reason", "action_id", "status", "resolved_at"), resolved)
+    update_rows(conn, errors, ("caught_by",), [(id_, by[0]) for id_, by in caught.items() if id_ not in standing])

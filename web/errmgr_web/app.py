@@ -48,7 +48,7 @@ class _Name(PathConverter):
 def create_app(ctx: Context) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = ctx
-    app.config.update(SECRET_KEY=ctx.config.secret("session.key"), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
+    app.config.update(SECRET_KEY=ctx.config.secret("session"), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.url_map.converters.update(id=_Id, name=_Name)
     app.url_map.merge_slashes = False
     app.register_blueprint(api.blueprint)

@@ -1,0 +1,1 @@
+"""Sends failed records again, and follows what comes of it."""
