@@ -1,0 +1,1 @@
+"""Canonical items, item events and the store registry."""
