@@ -28,7 +28,7 @@ def command(ctx: Context, action_id: int, verb: str, actor: str) -> None:
             state = {"state": COMMANDS[verb], "unsettled": True, "started_at": ctx.clock(), "braked": braked}
             retries.change_batch(conn, action_id, pause_reason=reason, **state)
             started = actions.get(conn, action_id)
-            actions.add(conn, f"{verb}_retry", actor, ctx.clock(), started and started.flow, {"actionId": action_id})
+            actions.add(conn, f"{verb}_retry", actor, ctx.clock(), started.flow if started else None, {"actionId": action_id})
     while settle_batches(ctx):
         let_others_write()
     ctx.wake()
