@@ -1,5 +1,7 @@
 """Every flow and step, with what stands open in it."""
 
+from sqlalchemy import Connection
+
 from errmgr.domain.shapes import Shape
 from errmgr.services.context import Context
 from errmgr.store import flows, rejects, totals
@@ -23,10 +25,15 @@ class Summary(Shape):
 
 
 def summarize(ctx: Context) -> Summary:
-    """A flow or step that only rejected events name is listed too."""
     with ctx.database.read() as conn:
-        names, step_ids = flows.names(conn), flows.step_ids(conn)
-        counts, rejected = totals.by_step(conn), rejects.counts(conn)
+        return summary_of(conn)
+
+
+def summary_of(conn: Connection, only: str | None = None) -> Summary:
+    """Of every flow, or `only` of one. A flow or step that only rejected events name is listed too."""
+    names = [name for name in flows.names(conn) if only in (None, name)]
+    step_ids, counts = flows.step_ids(conn, None if only is None else names), totals.by_step(conn, only)
+    rejected = {place: count for place, count in rejects.counts(conn).items() if only in (None, place[0])}
     listed = {name: FlowSummary(name, 0, 0, 0, 0, []) for name in names}
     for flow, step in dict.fromkeys([*step_ids, *rejected]):
         if flow is None:

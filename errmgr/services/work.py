@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from errmgr.services import notifying, rekeying
+from errmgr.services import muting, notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 from errmgr.services.retries import control, sending, starting
@@ -10,6 +10,7 @@ from errmgr.services.retries import control, sending, starting
 # Each does one bounded piece of its work, and returns whether more is waiting.
 JOBS: tuple[Callable[[Context], bool], ...] = (
     apply_batch,
+    muting.end_spent_mutes,
     control.settle_batches,
     control.expire,
     starting.start_automatic,

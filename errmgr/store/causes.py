@@ -1,11 +1,101 @@
 """Reads causes, and changes what people have decided about them."""
 
-from sqlalchemy import Connection, update
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from errmgr.store.tables import causes
+from sqlalchemy import Connection, ScalarSelect, Subquery, case, func, select, tuple_, update
+
+from errmgr.store.cohorts import CLASSIFICATION
+from errmgr.store.errors import AnyRow
+from errmgr.store.sql import among
+from errmgr.store.tables import causes, cohorts, errors, flows, steps, tallies
+
+_PLACED = select(causes, flows.c.name.label("flow"), steps.c.name.label("step")).select_from(
+    causes.join(steps).join(flows)
+)
+_TALLIED = cohorts.join(tallies, tallies.c.cohort_id == cohorts.c.id)
+
+
+def get(conn: Connection, cause_id: int) -> AnyRow | None:
+    return conn.execute(_PLACED.where(causes.c.id == cause_id)).first()
+
+
+def by_id(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
+    return {row.id: row for row in conn.execute(_PLACED.where(among(conn, causes.c.id, ids)))}
+
+
+def ranked(
+    conn: Connection, counts: Subquery, *, newest_first: bool, limit: int | None, after: tuple[int, int] | None
+) -> Sequence[AnyRow]:
+    """Sums `Matches.counts` by cause. Rows of id, size, open and retrying. `after` is a row's size and id."""
+    cause_id, size = cohorts.c.cause_id, func.sum(counts.c["count"])
+    by_status = (
+        func.sum(case((counts.c.status == status, counts.c["count"]), else_=0)).label(status)
+        for status in ("open", "retrying")
+    )
+    query = select(cause_id.label("id"), size.label("size"), *by_status)
+    query = query.join_from(counts, cohorts, cohorts.c.id == counts.c.cohort_id).group_by(cause_id)
+    if after:
+        query = query.where(cause_id < after[1]) if newest_first else query.having(tuple_(size, cause_id) < after)
+    order = [cause_id.desc()] if newest_first else [size.desc(), cause_id.desc()]
+    return conn.execute(query.order_by(*order).limit(limit)).all()
+
+
+def newest_unresolved(conn: Connection, limit: int) -> list[int]:
+    """Walks back from the newest cause and stops early, where `ranked` would sum them all."""
+    standing = select(1).select_from(_TALLIED).where(cohorts.c.cause_id == causes.c.id, tallies.c["count"] > 0)
+    query = select(causes.c.id).where(standing.where(tallies.c.status.in_(("open", "retrying"))).exists())
+    return list(conn.scalars(query.order_by(causes.c.id.desc()).limit(limit)))
+
+
+def edge_of_tally(aggregate: Any) -> ScalarSelect[Any]:
+    """The exact first or last time of a tally's errors, by one look in an index. Its own bounds may be wider."""
+    alike = errors.c.cohort_id == tallies.c.cohort_id, errors.c.status == tallies.c.status
+    return select(aggregate(errors.c.occurred_at)).where(*alike).scalar_subquery()
+
+
+def parts(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
+    """Everything counted for these causes: cause_id, status, reason, classification, size, first_at and last_at."""
+    group = cohorts.c.cause_id, tallies.c.status, tallies.c.reason, CLASSIFICATION.label("classification")
+    query = select(
+        *group,
+        func.sum(tallies.c["count"]).label("size"),
+        func.min(edge_of_tally(func.min)).label("first_at"),
+        func.max(edge_of_tally(func.max)).label("last_at"),
+    )
+    query = query.select_from(_TALLIED.join(causes)).where(among(conn, causes.c.id, ids), tallies.c["count"] > 0)
+    return conn.execute(query.group_by(*group)).all()
+
+
+def labels(conn: Connection, cause_id: int) -> Sequence[AnyRow]:
+    """The cause's unresolved errors by assignee and packed tags."""
+    group = cohorts.c.assignee, cohorts.c.tags
+    query = select(*group, func.sum(tallies.c["count"]).label("size")).select_from(_TALLIED).group_by(*group)
+    standing = tallies.c.status != "resolved", tallies.c["count"] > 0
+    return conn.execute(query.where(cohorts.c.cause_id == cause_id, *standing)).all()
+
+
+def choose_class(conn: Connection, cause_id: int, classification: str | None) -> None:
+    conn.execute(update(causes).where(causes.c.id == cause_id).values(chosen_class=classification))
+
+
+def muted(conn: Connection, flow: str | None = None) -> list[int]:
+    """Those whose mute ends soonest come first."""
+    query = _PLACED.with_only_columns(causes.c.id).where(causes.c.muted_until.is_not(None))
+    if flow is not None:
+        query = query.where(flows.c.name == flow)
+    return list(conn.scalars(query.order_by(causes.c.muted_until)))
+
+
+def with_spent_mute(conn: Connection, now: int) -> int | None:
+    cause_id: int | None = conn.scalar(select(causes.c.id).where(causes.c.muted_until <= now).limit(1))
+    return cause_id
+
+
+def set_mute(conn: Connection, cause_id: int, until: int, action_id: int) -> None:
+    conn.execute(update(causes).where(causes.c.id == cause_id).values(muted_until=until, mute_action_id=action_id))
 
 
 def end_mute(conn: Connection, action_id: int) -> None:
-    conn.execute(
-        update(causes).where(causes.c.mute_action_id == action_id).values(muted_until=None, mute_action_id=None)
-    )
+    its_cause = causes.c.muted_until.is_not(None), causes.c.mute_action_id == action_id
+    conn.execute(update(causes).where(*its_cause).values(muted_until=None, mute_action_id=None))

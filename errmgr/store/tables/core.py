@@ -73,6 +73,7 @@ causes = numbered(
     Column("code", Text),
     required("title", Text),
     Index(None, "step_id"),
+    partial("ix_causes_muted", "muted_until", where="muted_until IS NOT NULL"),
 )
 
 # The errors of one cause that are alike in the other things that people filter and count by. There are few
@@ -108,7 +109,7 @@ trends = Table(
     Column("hour", Int, primary_key=True),
     counter("occurred"),
     counter("resolved"),
-    Index(None, "hour"),
+    Index("ix_trends_hour", "hour", "occurred", "resolved"),
     sqlite_with_rowid=False,
 )
 

@@ -276,7 +276,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("cause_id", "hour", name=op.f("pk_trends")),
         sqlite_with_rowid=False,
     )
-    op.create_index(op.f("ix_trends_hour"), "trends", ["hour"], unique=False)
+    op.create_index("ix_trends_hour", "trends", ["hour", "occurred", "resolved"], unique=False)
     op.create_table(
         "users",
         sa.Column("id", Int, nullable=False),
@@ -443,6 +443,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_causes")),
         sa.UniqueConstraint("digest", name=op.f("uq_causes_digest")),
         sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "ix_causes_muted",
+        "causes",
+        ["muted_until"],
+        unique=False,
+        sqlite_where=sa.text("muted_until IS NOT NULL"),
+        postgresql_where=sa.text("muted_until IS NOT NULL"),
     )
     op.create_index(op.f("ix_causes_step_id"), "causes", ["step_id"], unique=False)
     op.create_table(
