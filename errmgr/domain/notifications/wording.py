@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
+from errmgr.domain.action_words import counted
 from errmgr.domain.notifications.settings import Topic
 from errmgr.domain.times import iso, to_datetime
 
@@ -51,16 +52,15 @@ def link(base: str, path: str, **query: object) -> str:
     return f"{base}{path}?{encoded}" if query else base + path
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _by_name(counts: Mapping[str, int]) -> str:
+def _where(counts: Mapping[str, int]) -> str:
+    """Worded to follow the total."""
+    if len(counts) == 1:
+        return f"in {inert(next(iter(counts)))}"
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     parts = [f"{count:,} in {inert(name)}" for name, count in ranked[:_LISTED]]
     if rest := sum(count for _, count in ranked[_LISTED:]):
         parts.append(f"{rest:,} elsewhere")
-    return ", ".join(parts)
+    return f"({', '.join(parts)})"
 
 
 def _minute(at: int) -> str:
@@ -80,35 +80,36 @@ class FlowWording(NamedTuple):
         return self._link("/causes", status=status)
 
     def new_failures(self, by_step: Mapping[str, int], earliest: int) -> Item:
-        headline = _counted(sum(by_step.values()), "new failure")
+        headline = counted(sum(by_step.values()), "new failure")
         step = {"step": next(iter(by_step))} if len(by_step) == 1 else {}
         page = self._link("/errors", **step, status="unresolved", **{"from": iso(earliest)})
-        return Item("newFailure", headline, f"{headline}: {_by_name(by_step)}.", page)
+        return Item("newFailure", headline, f"{headline} {_where(by_step)}.", page)
 
     def new_causes(self, causes: Sequence[CauseCount]) -> Item:
-        headline = _counted(len(causes), "new cause")
-        errors = _counted(sum(cause.errors for cause in causes), "unresolved error")
-        text = f"{headline}, with {errors}: {_by_name(Counter(cause.step for cause in causes))}."
+        headline = counted(len(causes), "new cause")
+        errors = counted(sum(cause.errors for cause in causes), "unresolved error")
+        text = f"{headline} {_where(Counter(cause.step for cause in causes))}, with {errors}."
         return Item("newCause", headline, text, self._causes_link([cause.cause_id for cause in causes], "unresolved"))
 
     def cleared(self, steps_by_cause: Mapping[int, str]) -> Item:
-        headline = f"{_counted(len(steps_by_cause), 'cause')} cleared"
-        text = f"{headline}, with no error left: {_by_name(Counter(steps_by_cause.values()))}."
+        headline = f"{counted(len(steps_by_cause), 'cause')} cleared"
+        text = f"{headline} {_where(Counter(steps_by_cause.values()))}, with no error left."
         return Item("causeCleared", headline, text, self._causes_link(list(steps_by_cause), "resolved"))
 
     def spike(self, errors: int, usual: int, since: int) -> Item:
-        text = f"A spike: {_counted(errors, 'error')} since {_minute(since)}. The usual peak is {usual:,}."
+        text = f"A spike: {counted(errors, 'error')} since {_minute(since)}. The usual peak is {usual:,}."
         return Item("spike", "a spike", text, self._link("/errors", status="all", **{"from": iso(since)}))
 
     def silence(self, heard_at: int, minutes: int) -> Item:
-        text = f"No event since {_minute(heard_at)}. One is expected within {_counted(minutes, 'minute')}."
+        text = f"No event since {_minute(heard_at)}. One is expected within {counted(minutes, 'minute')}."
         return Item("silence", "silent", text, self._link("/flow"))
 
     def digest(self, open_by_step: Mapping[str, int], retrying: int, occurred: int, resolved: int) -> Item:
         total = sum(open_by_step.values())
         standing = f"{total:,} open, {retrying:,} retrying"
-        places = f" Open: {_by_name(open_by_step)}." if total else ""
-        text = f"{standing}.{places} In the last day: {_counted(occurred, 'error')} occurred, {resolved:,} resolved."
+        places = f" {_where(open_by_step)}" if total else ""
+        day = f"In the last day: {counted(occurred, 'error')} occurred, {resolved:,} resolved."
+        text = f"{total:,} open{places}, {retrying:,} retrying. {day}"
         return Item("digest", f"daily digest ({standing})", text, self._link("/flow"))
 
     def message(self, items: Sequence[Item]) -> Message:
@@ -117,8 +118,8 @@ class FlowWording(NamedTuple):
 
 
 def assigned(base: str, assignee: str, by_flow: Mapping[str, int], actors: Sequence[str]) -> Message:
-    headline = f"{_counted(sum(by_flow.values()), 'error')} assigned to {inert(assignee)}"
-    text = f"{headline} by {', '.join(map(inert, actors[:_LISTED]))}: {_by_name(by_flow)}."
+    headline = f"{counted(sum(by_flow.values()), 'error')} assigned to {inert(assignee)}"
+    text = f"{headline} {_where(by_flow)}, by {', '.join(map(inert, actors[:_LISTED]))}."
     return Message(f"errmgr: {headline}", f"{text}\n\n{link(base, '/errors', assignee=assignee, status='unresolved')}")
 
 

@@ -2,11 +2,13 @@
 
 import logging
 import re
+import socket
 import threading
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from errmgr.domain.addresses import check_host
 from errmgr.domain.notifications.wording import Message
 from errmgr.domain.problems import InvalidInput
 
@@ -35,7 +37,6 @@ _PROBLEMS = (
     (r"(?:Exception: |refused: |': )\(?([45]\d\d)\b", "The mail server refused the message (SMTP status {})."),
     (r"Connection refused", "The connection was refused."),
     (r"timed out", "The destination did not answer in time."),
-    (r"not known|name resolution|No address associated|getaddrinfo", "The host's name was not found."),
     (r"CERTIFICATE_VERIFY_FAILED", "The destination's TLS certificate is not trusted."),
     (r"\[SSL|STARTTLS", "A secure connection could not be set up."),
 )
@@ -47,7 +48,7 @@ def _withhold(record: logging.LogRecord) -> bool:
     lines = getattr(_overheard, "lines", None)
     if lines is not None:
         lines.append(record.getMessage())
-    return lines is None
+    return lines is None and record.name != "apprise"
 
 
 @cache
@@ -79,6 +80,11 @@ def _options(url: str) -> dict[str, Any] | None:
     return dict(options) if options else None
 
 
+def _host(service: str, plugin: Any) -> str | None:
+    """The host that will be called. Slack's is fixed, and its URLs hold a token in that place."""
+    return None if service == "slack" else str(plugin.smtp_host if service == "email" else plugin.host).strip("[]")
+
+
 def _plugin(url: str) -> tuple[str, Any]:
     """No refusal quotes the URL."""
     apprise = _apprise()
@@ -99,7 +105,10 @@ def _plugin(url: str) -> tuple[str, Any]:
     plugin = apprise.Apprise.instantiate(options, asset=asset)
     if plugin is None or (service == "email" and (plugin.invalid_targets or not plugin.smtp_host)):
         raise InvalidInput("url", f"lacks a part, or has a wrong one. It should be like {_EXAMPLES[service]}")
-    # CHECK_HOST
+    if not 0 <= (plugin.port or 0) <= 65_535:
+        raise InvalidInput("url", "has a port above 65535")
+    if host := _host(service, plugin):
+        check_host("url", host)
     plugin.redirects = False
     plugin.socket_connect_timeout = plugin.socket_read_timeout = SOCKET_SECONDS
     return service, plugin
@@ -120,12 +129,17 @@ def _deliver(url: str, message: Message, email: str | None) -> str | None:
     _overheard.lines = lines
     try:
         service, plugin = _plugin(url)
+        if host := _host(service, plugin):
+            for *_, address in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM):
+                check_host("url", str(address[0]))
         if email:
             plugin.targets, plugin.cc, plugin.bcc = [(False, email)], set(), set()
         if plugin.notify(title=message.title, body=_in_dialect(service, message.body)):
             return None
     except InvalidInput as refusal:
-        return f"The URL {refusal.problem}"
+        return f"The URL was refused: {refusal.problem}."
+    except socket.gaierror:
+        return "The host's name was not found."
     except Exception as error:
         return f"Sending failed with {type(error).__name__}."
     said = "\n".join(line for line in lines if "Exception" in line or "error=" in line or "refused" in line)
