@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from errmgr.domain.settings import FlowSettings
+from errmgr.domain.settings import ExportSettings, FlowSettings, StepSettings
 from errmgr.domain.trace_keys import rule_signature
 
 
@@ -33,3 +33,13 @@ def with_keys_of(settings: FlowSettings, source: FlowSettings) -> FlowSettings:
     }
     has_templates = export.template() or any(step.template() for step in steps.values())
     return replace(settings, export=export, steps=steps, kind="custom" if has_templates else settings.kind)
+
+
+def matrix_row(export: ExportSettings, step: StepSettings) -> int:
+    """The row of the override matrix, from 1. 0 where nothing is overridden and the step is not one-to-many."""
+    of_record, of_child = (bool((part.trace_key_template or "").strip()) for part in (export, step))
+    if not step.one_to_many:
+        return 1 if of_record else 0
+    if of_record:
+        return 3 if of_child else 2
+    return 4 if of_child else 5

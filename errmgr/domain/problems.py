@@ -20,5 +20,9 @@ class NotFound(Problem):
     pass
 
 
+class NotAllowed(Problem):
+    """The caller's role is enough for the route, but not for what this request would do."""
+
+
 class Unavailable(Exception):
     """The store cannot be used just now. The same call may work later."""

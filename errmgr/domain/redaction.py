@@ -10,15 +10,16 @@ HIDDEN = "…"
 
 
 def without_secrets(settings: FlowSettings) -> FlowSettings:
-    """A webhook's user, path and query may each hold a secret, so only its host is left."""
+    """The user, path and query of a webhook or a broker may each hold a secret, so only the host is left."""
     return replace(settings, steps={name: _step(step) for name, step in settings.steps.items()})
 
 
 def _step(step: StepSettings) -> StepSettings:
-    if not (step.retry and step.retry.webhook):
+    if not (retry := step.retry):
         return step
-    try:
-        host = urlsplit(step.retry.webhook).hostname
-    except ValueError:
-        host = None
-    return replace(step, retry=replace(step.retry, webhook=f"{host}/{HIDDEN}" if host else HIDDEN))
+    return replace(step, retry=replace(retry, webhook=_host(retry.webhook), broker=_host(retry.broker)))
+
+
+def _host(url: str | None) -> str | None:
+    # Stored URLs were checked when they were saved, so they parse.
+    return url and f"{urlsplit(url).hostname}/{HIDDEN}"

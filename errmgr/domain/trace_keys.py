@@ -87,6 +87,9 @@ class KeyRule:
             return Identity(child_key, None, f"{digest(_without(record, holder)).hex()}:{mark}", why)
         return Identity(None, None, mark, f"{why} It needs a record key to show.")
 
+    def children(self, record: Any, child: Any = None) -> list[Any]:
+        return self._children(record, child)[1]
+
     def child_path(self, record: Any, child_index: int | None, child: Any) -> list[str | int] | None:
         """The fields and indexes that lead from the record to the child that an event names."""
         holder, siblings = self._children(record, child)

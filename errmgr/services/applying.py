@@ -132,6 +132,7 @@ def _arrival(
         fingerprint=event.fingerprint(),
         identity=identity,
         rule=rule,
+        key_rule=rule.signature,
         lookup_key=identity.lookup_key,
         auto_resolve=auto_resolve,
         auto_retry=auto_retry,

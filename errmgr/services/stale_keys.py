@@ -16,9 +16,8 @@ def comparable(conn: Connection, stored: list[StoredReport], rule: KeyRule) -> l
     stale = {report.id: report for report in stored if report.key_rule != rule.signature}
     if not stale:
         return stored
-    for event_id, body in event_bodies.bodies(
-        conn, [report.id for report in stale.values() if report.caught_by is None]
-    ):
+    unsettled = [report.id for report in stale.values() if report.caught_by is None]
+    for event_id, body in event_bodies.bodies(conn, unsettled):
         event, report = parse_event(body), stale[event_id]
         now = rule.identify(event.record, event.child_index, event.child, event.trace_key)
         if (now.lookup_key, now.record_key, now.child) == (report.lookup_key, report.record_key, report.child):

@@ -23,6 +23,7 @@ class Arrival(Report, kw_only=True, gc=False):
     fingerprint: bytes | None
     identity: Identity
     rule: KeyRule
+    key_rule: int | None
     lookup_key: str | None
     auto_resolve: bool
     auto_retry: bool
@@ -43,7 +44,7 @@ _EVENT_COLUMNS = {
     "record_key": "identity.record_key",
     "trace_key": "identity.trace_key",
     "key_explanation": "identity.explanation",
-    "key_rule": "rule.signature",
+    "key_rule": "key_rule",
 }
 _ERROR_COLUMNS = (
     *("id", "cohort_id", "occurred_at", "run_id", "action_id", "caught_by"),

@@ -110,7 +110,7 @@ def sources(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
     query = (
         select(
             *t.events.c["id", "step_id", "occurred_at", "run_id", "attempt_id", "body"],
-            *t.events.c["trace_key", "record_key", "child", "key_explanation"],
+            *t.events.c["trace_key", "record_key", "child", "key_explanation", "key_rule"],
             *t.errors.c["status", "caught_by", "cohort_id", "failures", "failing_since"],
             edits.c.record.label("edited_record"),
             edits.c.action_id.label("edit_action_id"),

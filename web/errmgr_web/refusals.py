@@ -5,7 +5,7 @@ from typing import NamedTuple
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from errmgr.domain.bodies import request_too_large
-from errmgr.domain.problems import NotFound, Problem, TooLarge, Unavailable
+from errmgr.domain.problems import NotAllowed, NotFound, Problem, TooLarge, Unavailable
 from errmgr.domain.text import printable
 
 RETRY_AFTER_SECONDS = 5
@@ -25,6 +25,8 @@ def refusal_for(error: Exception) -> Refusal:
         return Refusal(error.code or 500, error.description or error.name, headers)
     if isinstance(error, Unavailable):
         return Refusal(503, str(error), {"Retry-After": str(RETRY_AFTER_SECONDS)})
+    if isinstance(error, NotAllowed):
+        return Refusal(403, str(error), {})
     if isinstance(error, Problem):
         status = 413 if isinstance(error, TooLarge) else 404 if isinstance(error, NotFound) else 422
         return Refusal(status, printable(str(error)), {})

@@ -120,5 +120,6 @@ def _adopt(arrival: Arrival, source: AnyRow) -> None:
     arrival.event = msgspec.structs.replace(event, attempt_id=source.attempt_id, record=None, child=None)
     arrival.identity = Identity(source.trace_key, source.record_key, source.child, source.key_explanation)
     arrival.child, arrival.lookup_key = source.child, arrival.identity.lookup_key
+    arrival.key_rule = source.key_rule
     arrival.occurred_at = max(arrival.occurred_at, source.occurred_at)
     arrival.run_id = arrival.run_id or source.run_id

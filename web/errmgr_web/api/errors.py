@@ -8,7 +8,7 @@ from flask import request
 from errmgr.services import actions, errors, undo
 from errmgr.services.bulk import Outcome, Selection
 from errmgr_web.api.inputs import query_filter, query_number
-from errmgr_web.api.routing import caller, route
+from errmgr_web.api.routing import caller, is_admin, route
 from errmgr_web.current import context
 
 FILTER = {
@@ -85,4 +85,4 @@ def undo_action(action_id: int) -> undo.Undone:
 
     Errors that it resolved are open again, except those that a later event has superseded or got through since.
     """
-    return undo.undo(context(), action_id, caller())
+    return undo.undo(context(), action_id, caller(), is_admin=is_admin())

@@ -1,14 +1,16 @@
 """Flows"""
 
-from flask import g, request
+from flask import Response, request
+from werkzeug.exceptions import PreconditionFailed
 
+from errmgr.domain.filters import parse_id
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.redaction import without_secrets
-from errmgr.domain.roles import allows
 from errmgr.domain.settings import FlowSettings, parse_settings
 from errmgr.services import flows, summary
 from errmgr_web.api.inputs import json_body
-from errmgr_web.api.routing import caller, route
+from errmgr_web.api.replies import reply
+from errmgr_web.api.routing import caller, is_admin, route
 from errmgr_web.current import context
 
 _REKEY = "`false` leaves stored errors under their old keys. By default a change of keys re-keys them."
@@ -20,27 +22,36 @@ def list_flows() -> summary.Summary:
     return summary.summarize(context())
 
 
-@route("GET", "/flows/<name:flow>", "read")
-def get_flow(flow: str) -> FlowSettings:
+@route("GET", "/flows/<name:flow>", "read", gives=FlowSettings)
+def get_flow(flow: str) -> Response:
     """Read a flow's settings.
 
-    A webhook's URL may hold a secret, so roles other than admin get only its host.
+    The URL of a webhook or a broker may hold a secret, so roles other than admin get only its host.
     """
-    settings = flows.get_settings(context(), flow)
-    return settings if allows(g.token.role, "administer") else without_secrets(settings)
+    settings, version = flows.get_versioned_settings(context(), flow)
+    response = reply(settings if is_admin() else without_secrets(settings))
+    response.set_etag(str(version))
+    return response
 
 
-@route("PUT", "/flows/<name:flow>", "administer", takes=FlowSettings, parameters={"rekey": _REKEY})
-def put_flow(flow: str) -> FlowSettings:
+@route("PUT", "/flows/<name:flow>", "administer", takes=FlowSettings, gives=FlowSettings, parameters={"rekey": _REKEY})
+def put_flow(flow: str) -> Response:
     """Set a flow's settings, in place of the old ones.
 
-    They hold for every event that is accepted after the reply.
+    They hold for every event that is accepted after the reply. With the `ETag` of a read as `If-Match`, the reply is
+    412 if someone has changed them since.
     """
     rekey = request.args.get("rekey", "true").lower()
     if rekey not in ("true", "false"):
         raise InvalidInput("rekey", f"must be true or false, not {rekey!r:.60}")
-    flows.put_settings(context(), flow, parse_settings(json_body()), caller(), rekey=rekey == "true")
-    return flows.get_settings(context(), flow)
+    tags = request.if_match.as_set(include_weak=True)
+    version = parse_id("If-Match", max(tags)) if tags else None
+    try:
+        settings = parse_settings(json_body())
+        flows.put_settings(context(), flow, settings, caller(), rekey=rekey == "true", version=version)
+    except flows.Outdated as outdated:
+        raise PreconditionFailed(f"If-Match: {outdated}") from None
+    return get_flow(flow)
 
 
 @route("DELETE", "/flows/<name:flow>", "administer")

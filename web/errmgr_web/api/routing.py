@@ -81,6 +81,10 @@ def caller() -> str:
     return str(g.token.name)
 
 
+def is_admin() -> bool:
+    return allows(g.token.role, "administer")
+
+
 def _authorize(roles: list[str]) -> None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer":
