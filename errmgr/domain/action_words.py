@@ -71,6 +71,7 @@ _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
     "add_user": lambda _, d: f"added the user {d['name']} as {d['role']}",
     "change_role": lambda _, d: f"changed the role of {d['name']} to {d['role']}",
     "remove_user": lambda _, d: f"removed the user {d['name']}",
+    "password_link": lambda _, d: f"made a password link for {d['name']}",
     "create_token": lambda _, d: f"created the {d['role']} token {d['name']}",
     "revoke_token": lambda _, d: f"revoked the {d['role']} token {d['name']}",
 }

@@ -14,7 +14,7 @@ from errmgr_web.pages.routing import form, page, render
 from errmgr_web.pages.session import actor
 from errmgr_web.pages.toasts import toast
 
-FLOWS_A_PAGE = 20
+FLOWS_A_PAGE = 10
 
 
 @page("/")
