@@ -102,7 +102,7 @@ def list_errors(ctx: Context, wanted: Filter, limit: int = PAGE_SIZE, cursor: st
         positions = matches.page(limit + 1, after)
         rows = errors.listed(conn, [error_id for _, error_id in positions[:limit]])
         next_cursor = "{}_{}_{}".format(mark, *positions[limit - 1]) if len(positions) > limit else None
-        return ErrorPage([_listed(row) for row in rows], matches.total(), next_cursor, str(mark))
+        return ErrorPage([listed_error(row) for row in rows], matches.total(), next_cursor, str(mark))
 
 
 def count_errors(ctx: Context, wanted: Filter, as_of: int | None = None) -> int:
@@ -115,7 +115,7 @@ def get_error(ctx: Context, error_id: int) -> ListedError:
         rows = errors.listed(conn, [error_id]) if error_id <= MAX_ID else []
     if not rows:
         raise NotFound(f"There is no error with the id {error_id}.")
-    return _listed(rows[0])
+    return listed_error(rows[0])
 
 
 def get_event(ctx: Context, event_id: int) -> EventDetail:
@@ -165,7 +165,7 @@ def _read_cursor(cursor: str) -> tuple[int, tuple[int, int]]:
     return mark, (at, error_id)
 
 
-def _listed(row: errors.AnyRow) -> ListedError:
+def listed_error(row: errors.AnyRow) -> ListedError:
     origin = {
         name: value
         for name, column in zip(ORIGIN_COLUMNS, t.ORIGIN_COLUMNS, strict=True)

@@ -39,9 +39,9 @@ def list_rejects(
     return RejectPage([_view(row) for row in rows[:limit]], total, rows[limit - 1].id if len(rows) > limit else None)
 
 
-def count_rejects(ctx: Context, at_most: int) -> int:
+def count_rejects(ctx: Context, at_most: int, flow: str | None = None, step: str | None = None) -> int:
     with ctx.database.read() as conn:
-        return rejects.total(conn, None, None, at_most)
+        return rejects.total(conn, flow, step, at_most)
 
 
 def get_reject(ctx: Context, reject_id: int) -> RejectedEvent:
@@ -53,7 +53,7 @@ def resend(ctx: Context, reject_id: int, corrected: bytes | None, actor: str) ->
     """Sends the event again, as it came or corrected. If it is still invalid, the reject stays as it is."""
     with ctx.database.change() as conn:
         reject = _existing(rejects.get(conn, reject_id), reject_id)
-        valid, rejections = check_events([corrected or reject.body])
+        valid, rejections = check_events([reject.body if corrected is None else corrected])
         if not valid:
             return Receipt(None, 0, rejections)
         # Under its first time of receipt, or an old success would resolve an error that came after it.

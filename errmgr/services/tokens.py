@@ -30,13 +30,21 @@ def hash_secret(secret: str) -> bytes:
     return sha256(printable(secret).encode()).digest()
 
 
+def checked_actor(name: str) -> str:
+    """The name of a user or a token, under which actions are logged."""
+    name = checked_name("name", printable(" ".join(name.split())))
+    if name.casefold() == "auto":
+        raise InvalidInput("name", "'auto' stands for errmgr itself in resolvedBy. Choose another.")
+    return name
+
+
 def create_token(ctx: Context, role: str, name: str | None, actor: str) -> tuple[Token, str]:
     """Returns the token, and its secret, which cannot be read again."""
     if role not in ROLES:
         raise InvalidInput("role", f"{role!r:.60} is not one of {', '.join(ROLES)}")
     secret = _PREFIX + secrets.token_urlsafe(32)
     hint = secret[-4:]
-    name = checked_name("name", printable((name or "").strip() or f"{role} token {hint}"))
+    name = checked_actor((name or "").strip() or f"{role} token {hint}")
     with ctx.database.write() as conn:
         now = ctx.clock()
         row = accounts.add_token(conn, name=name, role=role, secret_hash=hash_secret(secret), hint=hint, created_at=now)

@@ -9,10 +9,10 @@ from werkzeug.security import generate_password_hash
 from errmgr.domain.problems import InvalidInput, NotFound
 from errmgr.domain.roles import USER_ROLES
 from errmgr.domain.shapes import Shape
-from errmgr.domain.text import checked_name, printable
+from errmgr.domain.text import printable
 from errmgr.domain.times import DAY, to_datetime
 from errmgr.services.context import Context
-from errmgr.services.tokens import hash_secret
+from errmgr.services.tokens import checked_actor, hash_secret
 from errmgr.store import accounts, actions
 from errmgr.store.errors import AnyRow
 
@@ -51,6 +51,14 @@ def new_link(ctx: Context, name: str | None = None) -> str:
         return _new_link(ctx, conn, user.id if user else None)
 
 
+def password_link(ctx: Context, user_id: int, actor: str) -> tuple[User, str]:
+    """Whoever holds the link can take the account over, so it is logged."""
+    with ctx.database.change() as conn:
+        user = _existing(conn, user_id)
+        actions.add(conn, "password_link", actor, ctx.clock(), None, {"name": user.name})
+        return user_of(user), _new_link(ctx, conn, user_id)
+
+
 def _new_link(ctx: Context, conn: Connection, user_id: int | None) -> str:
     secret = secrets.token_urlsafe(32)
     accounts.remove_links(conn, user_id)
@@ -80,6 +88,7 @@ def use_link(ctx: Context, secret: str, name: str, password: str) -> User:
 def set_password(ctx: Context, user_id: int, password: str) -> None:
     credentials = _credentials(password)
     with ctx.database.write() as conn:
+        accounts.remove_links(conn, user_id)
         accounts.change_user(conn, user_id, **credentials)
 
 
@@ -108,9 +117,7 @@ def remove_user(ctx: Context, user_id: int, actor: str) -> None:
 
 
 def _add(ctx: Context, conn: Connection, name: str, role: str, actor: str) -> AnyRow:
-    name, now = checked_name("name", printable(" ".join(name.split()))), ctx.clock()
-    if name.casefold() == "auto":
-        raise InvalidInput("name", "'auto' stands for errmgr itself in resolvedBy. Choose another.")
+    name, now = checked_actor(name), ctx.clock()
     if accounts.user_by_name(conn, name):
         raise InvalidInput("name", f"there is a user named {name!r} already")
     actions.add(conn, "add_user", printable(actor), now, None, {"name": name, "role": role})

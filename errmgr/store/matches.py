@@ -51,6 +51,17 @@ class Matches:
             return len(self._few)
         return self._conn.execute(select(func.count()).select_from(errors).where(*self._conditions())).scalar_one()
 
+    @property
+    def tallied(self) -> bool:
+        """Whether the counts need no look at the errors themselves."""
+        return not (self._row_conditions or self._pointers)
+
+    def stored_after(self, mark: int, at_most: int) -> int:
+        """How many of the matches came in after the mark. It reads only those that did."""
+        status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
+        newer = select(errors.c.id).where(errors.c.id > mark, status, *self._in_cohorts(indexed=False), *self._checks)
+        return self._conn.execute(select(func.count()).select_from(newer.limit(at_most).subquery())).scalar_one()
+
     def ids(self) -> list[int]:
         if self._few is not None:
             return sorted(self._few)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from flask import request
 
+from errmgr.domain.filters import FILTER_NAMES
 from errmgr.services import intake, rejects, views
 from errmgr_web.current import context
 from errmgr_web.pages.links import errors_url
@@ -43,7 +44,7 @@ class Frame(NamedTuple):
 
 def frame() -> Frame:
     ctx, section = context(), request.path.split("/")[1]
-    listed = {n: v for n, v in request.args.items() if n not in ("after", "before")} if section == "errors" else None
+    listed = {n: v for n, v in request.args.items() if n in FILTER_NAMES} if section == "errors" else None
     saved = [
         Link(view.name, errors_url(view.filter), "bookmark", view.filter == listed)
         for view in views.list_views(ctx, user().id)

@@ -9,9 +9,11 @@ from flask import redirect, request
 from werkzeug import Response
 
 from errmgr.domain.times import from_datetime, iso
+from errmgr_web.current import context
 
 # Browsers read a backslash as a slash and skip tabs and line breaks, so any of those could lead to another site.
 _LOCAL = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
+_ORIGIN = re.compile(r"^https?://[^/]*")
 _WEB = re.compile(r"https?://[^\\\x00-\x20\x7f/][^\x00-\x1f\x7f]*", re.IGNORECASE)
 
 
@@ -44,16 +46,18 @@ def is_web_address(text: object) -> bool:
 
 def back(fallback: str = "/") -> Response:
     """To the form's `next` field, or else to the page that the form was on."""
-    referrer = (request.referrer or "").removeprefix(site())
+    referrer = _ORIGIN.sub("", request.referrer or "")
     return redirect(local(request.form.get("next")) or local(referrer) or fallback, 303)
 
 
 def over_https() -> bool:
     # Behind a proxy that ends TLS, only the browser's own headers tell.
     came_from = f"{request.origin or request.referrer}/"
-    return request.is_secure or came_from.startswith(f"https://{request.host}/")
+    public = context().config.public_url or ""
+    own = f"https://{request.host}/", *([f"{public}/"] if public.startswith("https://") else [])
+    return request.is_secure or came_from.startswith(own)
 
 
 def site() -> str:
-    """The address under which the browser reaches errmgr."""
-    return f"{'https' if over_https() else 'http'}://{request.host}"
+    """The address under which people and programs reach errmgr."""
+    return context().config.public_url or f"{'https' if over_https() else 'http'}://{request.host}"

@@ -49,3 +49,6 @@ on("click", "[data-first-token]", async (button) => {
     toast(error.message, "error");
   }
 });
+
+const shownOnce = document.querySelector("[data-shown-once]");
+if (shownOnce) history.replaceState(null, "", shownOnce.dataset.shownOnce);
