@@ -87,9 +87,13 @@ def open_database(path: Path, data: Path) -> sqlite3.Connection:
 
 def connect(retry_port: int) -> Client:
     client = Client()
-    step = {"retry": {"webhook": f"http://127.0.0.1:{retry_port}/"}}
     try:
-        client.put_flow(FLOW, {"export": {"traceKeyTemplate": KEY}, "steps": {STEP: step}})
+        # Whatever else has been set in the dashboard stays as it is.
+        settings = client.get_flow(FLOW) or {}
+        settings.setdefault("export", {})["traceKeyTemplate"] = KEY
+        step = settings.setdefault("steps", {}).setdefault(STEP, {})
+        step["retry"] = step.get("retry") or {"webhook": f"http://127.0.0.1:{retry_port}/"}
+        client.put_flow(FLOW, settings)
     except ApiError as error:
         raise click.ClickException(f"The flow cannot be set up. {error}") from None
     return client

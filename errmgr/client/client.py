@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
-from errmgr.client.connection import Connection
+from errmgr.client.connection import ApiError, Connection
 from errmgr.client.reporter import Reporter
 from errmgr.client.retries import Retry, RetryHandler
 from errmgr.client.runs import Run
@@ -83,6 +83,15 @@ class Client:
             return Reporter(self._sender, self._transaction, flow, name, None, True)
 
         return lambda function: RetryHandler(function, flow, step, self._connection, self._sender, reporter_for)
+
+    def get_flow(self, flow: str) -> dict[str, Any] | None:
+        """A flow's settings, or None if there is no such flow. It needs a token that may read, and raises ApiError."""
+        try:
+            return self._connection.call("GET", f"/flows/{quote(flow, safe='')}", b"")
+        except ApiError as error:
+            if error.status == 404 and error.body:
+                return None
+            raise
 
     def put_flow(self, flow: str, settings: Mapping[str, object]) -> dict[str, Any]:
         """Sets a flow's settings, in place of the old ones. It needs an admin token, waits, and raises ApiError."""

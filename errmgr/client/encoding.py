@@ -34,9 +34,10 @@ def _simpler(value: Any) -> object:
                 return getattr(value, name)()
         if hasattr(type(value), "keys"):
             return dict(value)
-        if type(value).__str__ is object.__str__:
+        if not any("__str__" in vars(base) for base in type(value).__mro__[:-1]):
             # Its text would be an address in memory, which says nothing about the record.
-            return {name: field for name, field in vars(value).items() if not name.startswith("_")}
+            public = {name: field for name, field in vars(value).items() if not name.startswith("_")}
+            return public or text_of(value)
     return text_of(value)
 
 

@@ -117,7 +117,7 @@ class RetryHandler:
         for delivery in deliveries:
             self.handle(delivery)
         if deliveries:
-            # The server hands out no more than the step's concurrency until it has these outcomes.
+            # The server pauses a batch whose first retries all fail, so it should hear of them before the next lease.
             self._sender.flush(5)
         return len(deliveries)
 

@@ -58,7 +58,7 @@ class Sender:
             self.spool.append(line)
         except OSError as error:
             self._keep_in_memory(line, error)
-        if self._thread is None or self._closed:
+        if self._thread is None or self._closed or self._retiring:
             self.start()
 
     def start(self) -> None:
@@ -81,6 +81,7 @@ class Sender:
         self._wake.set()
 
     def flush(self, timeout: float | None) -> bool:
+        self.start()
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         return self._drain(lambda: deadline)
 
@@ -154,17 +155,13 @@ class Sender:
 
     def _send_waiting(self) -> None:
         self.spool.seal()
-        # Listed first: whatever a run on this list has left in memory is there by now.
-        names = self.spool.waiting()
         self._send_memory()
-        all_sent = True
-        for name in names:
+        for name in self.spool.waiting():
             is_events = name.endswith(".events")
-            if self._closed or not (is_events or all_sent):
+            if self._closed or (not is_events and self.spool.has_events_before(name)):
                 continue
             with self.spool.claimed(name) as content:
                 if content is None:
-                    all_sent = all_sent and not (is_events and self.spool.has(name))
                     continue
                 try:
                     if is_events:
@@ -191,7 +188,8 @@ class Sender:
 
     def _send_memory(self) -> None:
         while self._memory:
-            batch, size = [], 0
+            batch: list[bytes] = []
+            size = 0
             with self._lock:
                 for line in self._memory:
                     if batch and size + len(line) > FILE_BYTES:

@@ -102,8 +102,8 @@ class Spool:
         finally:
             self._close(descriptor)
 
-    def has(self, name: str) -> bool:
-        return (self.folder / name).exists()
+    def has_events_before(self, name: str) -> bool:
+        return any(path.name < name and path.suffix == ".events" for path in self.folder.iterdir())
 
     def remove(self, name: str) -> None:
         (self.folder / name).unlink(missing_ok=True)
@@ -168,7 +168,7 @@ class Spool:
             with suppress(BlockingIOError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # Whoever held the lock before may have sent and removed the file.
-                mine = self.has(name)
+                mine = (self.folder / name).exists()
         finally:
             if not mine:
                 self._close(descriptor)

@@ -55,11 +55,13 @@ class Transaction(Generic[T]):
     ) -> bool | None:
         self._current.reset(self._token)
         # PostgreSQL answers the COMMIT of a transaction in which a statement failed with a silent rollback.
-        doomed = error is not None or _is_aborted(self._database) or _is_aborted(self.connection)
+        aborted = error is None and (_is_aborted(self._database) or _is_aborted(self.connection))
+        if aborted:
+            log.warning("A failed statement aborted the transaction, so no success is reported. Use savepoints.")
         committed = False
         try:
             swallowed = self._database.__exit__(kind, error, trace)
-            committed = not doomed
+            committed = error is None and not aborted
             return swallowed
         finally:
             if self._pid == os.getpid():
