@@ -68,6 +68,9 @@ _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
         f"{'corrected a rejected event and sent it' if d['corrected'] else 'sent a rejected event'} again"
     ),
     "discard_rejects": lambda errors, _: f"discarded {errors.replace('error', 'rejected event')}",
+    "save_store": lambda _, d: f"saved the {d['kind']} store {d['name']}",
+    "remove_store": lambda _, d: f"removed the store {d['name']}",
+    "publish_items": lambda _, d: "changed where item events go" if d["on"] else "stopped publishing item events",
     "add_user": lambda _, d: f"added the user {d['name']} as {d['role']}",
     "change_role": lambda _, d: f"changed the role of {d['name']} to {d['role']}",
     "remove_user": lambda _, d: f"removed the user {d['name']}",

@@ -8,6 +8,8 @@ import msgspec
 from errmgr.domain import jsontext
 from errmgr.domain.causes import CLASSIFICATIONS
 from errmgr.domain.keytext import key_text
+from errmgr.domain.origins import ORIGIN_COLUMNS as ORIGIN_COLUMNS
+from errmgr.domain.origins import origin_field
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.text import checked_name, digest, visible
 from errmgr.domain.times import CLOCK_SKEW, parse_time
@@ -15,13 +17,6 @@ from errmgr.domain.times import CLOCK_SKEW, parse_time
 MAX_EVENT_BYTES = 5 * 1024 * 1024
 MAX_DEPTH = 100
 TYPES = ("error", "success", "exported", "ignored")
-ORIGIN_COLUMNS = {
-    "transGeneratorId": "SYS_TransGeneratorID",
-    "originId": "SYS_OriginID",
-    "originRowIdentity": "SYS_OriginRowIdentity",
-    "originColumnId": "SYS_OriginColumnID",
-    "dataSetId": "SYS_DataSetID",
-}
 
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
@@ -217,4 +212,5 @@ def _origin(value: object) -> dict[str, str] | None:
         return None
     if not isinstance(value, dict):
         raise InvalidInput("origin", f"must be an object, not {_kind_of(value)}")
-    return {name: text for name in ORIGIN_COLUMNS if (text := _text(f"origin.{name}", value.get(name)))}
+    named = ((origin_field(name), given) for name, given in value.items())
+    return {field: text for field, given in named if field and (text := _text(f"origin.{field}", given))}

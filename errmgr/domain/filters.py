@@ -8,6 +8,7 @@ import msgspec
 
 from errmgr.domain.causes import CLASSIFICATIONS
 from errmgr.domain.keytext import key_text
+from errmgr.domain.origins import ORIGIN_COLUMNS
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.resolution import REASONS
 from errmgr.domain.shapes import Shape
@@ -64,10 +65,29 @@ TIME_FILTERS = ("from", "to", "resolvedFrom", "resolvedTo")
 
 def parse_filter(values: Mapping[str, object]) -> Filter:
     """Reads a query string's or a JSON body's filter."""
+    values = _flat(values)
     for name in values:
         if name not in FILTER_NAMES:
             raise InvalidInput(printable(name[:60]), f"is not a filter. The filters are {', '.join(FILTER_NAMES)}.")
     return Filter(**{FILTER_NAMES[name]: _parse_value(name, value) for name, value in values.items()})
+
+
+def _flat(values: Mapping[str, object]) -> dict[str, object]:
+    """Takes `origin.originId`, and an `origin` object as an error shows it, for the flat names."""
+    flat: dict[str, object] = {}
+    for name, value in values.items():
+        given = {name: value}
+        if name == "origin":
+            if not (isinstance(value, dict) and value):
+                raise InvalidInput("origin", f"must be an object with some of {', '.join(ORIGIN_COLUMNS)}")
+            given = {f"origin.{field}": inner for field, inner in value.items()}
+        for path, inner in given.items():
+            field = path.removeprefix("origin.")
+            field = field if field in ORIGIN_COLUMNS else path
+            if field in flat:
+                raise InvalidInput(field, "is given more than once")
+            flat[field] = inner
+    return flat
 
 
 def parse_id(field: str, value: object) -> int:

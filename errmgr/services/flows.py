@@ -16,6 +16,7 @@ from errmgr.services.context import Context
 from errmgr.services.flow_rules import key_rule as key_rule
 from errmgr.services.flow_rules import store_settings
 from errmgr.services.flow_rules import stored_settings as stored_settings
+from errmgr.services.tracing.stores import check_data_set
 from errmgr.store import actions, flows, rejects, rekeys
 
 
@@ -52,6 +53,7 @@ def put_settings(
     with ctx.database.change() as conn:
         if version is not None and version != rekeys.settings_version(conn, flow):
             raise Outdated("Someone else has changed these settings since you read them. Nothing was saved.")
+        check_data_set(conn, settings)
         before = flows.settings_at(conn, flow)
         store_settings(conn, flow, settings, actor, ctx.clock)
         if not same_keys(stored_settings(before), settings):

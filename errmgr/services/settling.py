@@ -12,16 +12,19 @@ from errmgr.domain.resolution import Report, settle
 from errmgr.domain.retries import automatic_due
 from errmgr.services.retries.outcomes import find_replies, settle_replies
 from errmgr.services.stale_keys import comparable
+from errmgr.services.tracing import composing
 from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
+from errmgr.store.tables.tracing import batch_steps
 from errmgr.store.tallies import recounting
 
 
-def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> None:
+def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> list[str]:
+    """Returns the item log's lines, to be written once the transaction has committed."""
     new = _without_repeats(conn, arrivals)
     if not new:
-        return
+        return []
     step_ids = flows.ensure_steps(conn, ((arrival.event.flow, arrival.event.step) for arrival in new))
     for arrival in new:
         arrival.step_id = step_ids[arrival.event.flow, arrival.event.step]
@@ -32,11 +35,15 @@ def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> N
     others = [arrival for arrival in new if id(arrival) not in outcomes] if outcomes else new
     for event_id, arrival in enumerate([*others, *outcomes.values()], take_marks(conn, len(new))):
         arrival.id = event_id
+    item_log = composing.compose(conn, new, now)
     for part in _by_settings(others):
         _write(conn, part, _settle(conn, part), now)
     if replies:
         settle_replies(conn, replies, now)
+        composing.carry_over(conn, replies)
         _write(conn, list(outcomes.values()), [], now)
+    _count_batches(conn, new)
+    return item_log.lines() if item_log else []
 
 
 def _write(conn: Connection, arrivals: list[Arrival], changed: list[history.StoredReport], now: int) -> None:
@@ -65,7 +72,8 @@ def _by_settings(arrivals: list[Arrival]) -> list[list[Arrival]]:
     """Cuts the batch wherever a step's autoResolve setting or key rule changes."""
     parts: list[list[Arrival]] = [[]]
     setting: dict[int, object] = {}
-    for (step_id, *rules), alike in groupby(arrivals, attrgetter("step_id", "auto_resolve", "rule.signature")):
+    settings_of = attrgetter("step_id", "settings.auto_resolve", "rule.signature")
+    for (step_id, *rules), alike in groupby(arrivals, settings_of):
         if setting.setdefault(step_id, rules) != rules:
             parts.append([])
             setting = {step_id: rules}
@@ -78,6 +86,15 @@ def _count_runs(conn: Connection, arrivals: Sequence[Arrival]) -> None:
     run_ids = runs.record(conn, ((a.step_id, name, a.event.type, a.occurred_at) for a, name in in_runs))
     for arrival, name in in_runs:
         arrival.run_id = run_ids[arrival.step_id, name]
+
+
+def _count_batches(conn: Connection, arrivals: Sequence[Arrival]) -> None:
+    counted = [
+        (a.step_id, name, a.event.type.removeprefix("retry_"), a.occurred_at)
+        for a in arrivals
+        if (name := a.event.batch_id) and a.event.type != "retry_error"
+    ]
+    runs.record(conn, counted, batch_steps)
 
 
 def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.StoredReport]:
@@ -105,7 +122,7 @@ def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.Store
             if len(reports) == 1:
                 reports[0].failures = 1
             else:
-                settle(reports, auto_resolve=new[0].auto_resolve)
+                settle(reports, auto_resolve=new[0].settings.auto_resolve)
         changed += [report for report in stored if report.changed]
     return changed
 

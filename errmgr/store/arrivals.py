@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from errmgr.domain.events import ORIGIN_COLUMNS, Event
 from errmgr.domain.filters import search_text
 from errmgr.domain.resolution import Report
+from errmgr.domain.settings import FlowSettings
 from errmgr.domain.trace_keys import Identity, KeyRule
 from errmgr.store import tables as t
 from errmgr.store.sql import insert_rows
@@ -25,9 +26,12 @@ class Arrival(Report, kw_only=True, gc=False):
     rule: KeyRule
     key_rule: int | None
     lookup_key: str | None
-    auto_resolve: bool
+    request_id: int
+    settings: FlowSettings
     auto_retry: bool
     title: str | None
+    shape: bytes | None
+    """Set on a raw item, and on no other event."""
     step_id: int = 0
     run_id: int | None = None
     cohort_id: int = 0

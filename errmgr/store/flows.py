@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from errmgr.store import tables as t
 from errmgr.store.sql import among, insert_rows
+from errmgr.store.tracing import items
 
 Place = tuple[str, str]
 """A flow's name and a step's name."""
@@ -59,6 +60,7 @@ def settings_at(conn: Connection, flow: str, version: int | None = None) -> str 
 
 
 def remove(conn: Connection, flow: str) -> None:
+    items.remove_flow(conn, flow_id(conn, flow) or 0)
     steps = select(t.steps.c.id).join_from(t.steps, t.flows).where(t.flows.c.name == flow)
     causes = select(t.causes.c.id).where(t.causes.c.step_id.in_(steps))
     cohorts = select(t.cohorts.c.id).where(t.cohorts.c.cause_id.in_(causes))

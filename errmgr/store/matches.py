@@ -1,10 +1,10 @@
 """Turns a filter into queries."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Subquery, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Subquery, func, literal_column, or_, select, tuple_
 
 from errmgr.domain.filters import Filter, search_text
 from errmgr.domain.trace_keys import SHOWN, lookup_keys
@@ -17,6 +17,13 @@ from errmgr.store.tables import errors, events, tallies
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
 _FEW = 5_000
 _FEW_COHORTS = 8
+# From the narrowest to the widest.
+_TRACING = (
+    *("origin_row_identity", "trace_id", "batch_id"),
+    *("origin_column_id", "origin_id", "trans_generator_id", "data_set_id"),
+)
+# Spelt out and not bound, so that the planner sees that the partial indexes apply.
+IS_ERROR = events.c.type == literal_column("'error'")
 
 Position = tuple[int, int]
 """An error's time and id."""
@@ -66,6 +73,18 @@ class Matches:
         if self._few is not None:
             return sorted(self._few)
         return sorted(self._conn.scalars(select(errors.c.id).where(*self._conditions())))
+
+    def among(self, ids: Collection[int]) -> list[int]:
+        """Those of these errors that match."""
+        status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
+        conditions = among(self._conn, errors.c.id, ids), status, *self._in_cohorts(indexed=False), *self._checks
+        return list(self._conn.scalars(select(errors.c.id).where(*conditions)))
+
+    def stream_ids(self) -> Iterator[int]:
+        """In no order, and never all in memory."""
+        query = select(errors.c.id).where(*self._conditions()).execution_options(yield_per=10_000)
+        for part in self._conn.scalars(query).partitions():
+            yield from part
 
     def page(self, limit: int, after: Position | None = None, *, oldest_first: bool = False) -> list[Position]:
         """Newest first by default."""
@@ -209,11 +228,14 @@ class Matches:
     def _pointers(self) -> list[Condition]:
         """Conditions that name their errors by id, through another table."""
         wanted = self._filter
+        given = {name: value for name in _TRACING if (value := getattr(wanted, name)) is not None}
+        leader = None if wanted.trace_key else next((name for name, value in given.items() if value), None)
         about = [
-            _equals(events.c[name], value)
-            for name in ("batch_id", "trace_id", *t.ORIGIN_COLUMNS)
-            if (value := getattr(wanted, name)) is not None
+            _equals(events.c[name] if name == leader else unindexed(self._conn, events.c[name]), value)
+            for name, value in given.items()
         ]
+        if given:
+            about.append(IS_ERROR)
         if wanted.trace_key:
             about += with_trace_key(wanted.trace_key)
         conditions = [errors.c.id.in_(select(events.c.id).where(*about))] if about else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, Table, select
 
 from errmgr.domain.text import digest
 from errmgr.store.sql import greatest, least, upsert
@@ -16,8 +16,13 @@ def named(name: str) -> Select[int]:
     return select(runs.c.id).where(runs.c.name_digest == digest(name))
 
 
-def record(conn: Connection, events: Iterable[tuple[int, str, str, int]]) -> dict[tuple[int, str], int]:
-    """Counts events, each given as its step, run, type and time. Returns the row ids by step and run."""
+def record(
+    conn: Connection, events: Iterable[tuple[int, str, str, int]], table: Table = runs
+) -> dict[tuple[int, str], int]:
+    """Counts events, each given as its step, run, type and time. Returns the row ids by step and run.
+
+    Batches are counted in the same way, in a `table` of their own.
+    """
     totals: dict[tuple[int, str], dict[str, Any]] = {}
     for step_id, name, kind, at in events:
         total = totals.get((step_id, name))
@@ -31,10 +36,10 @@ def record(conn: Connection, events: Iterable[tuple[int, str, str, int]]) -> dic
             total["first_at"] = at
     if not totals:
         return {}
-    add = upsert(conn, runs)
-    changes = {name: runs.c[name] + add.excluded[name] for name in _COUNTERS.values()}
-    changes["first_at"] = least(conn, runs.c.first_at, add.excluded.first_at)
-    changes["last_at"] = greatest(conn, runs.c.last_at, add.excluded.last_at)
+    add = upsert(conn, table)
+    changes = {name: table.c[name] + add.excluded[name] for name in _COUNTERS.values()}
+    changes["first_at"] = least(conn, table.c.first_at, add.excluded.first_at)
+    changes["last_at"] = greatest(conn, table.c.last_at, add.excluded.last_at)
     add = add.on_conflict_do_update(index_elements=["name_digest", "step_id"], set_=changes)
-    rows = conn.execute(add.returning(runs.c.step_id, runs.c.name, runs.c.id), list(totals.values()))
+    rows = conn.execute(add.returning(table.c.step_id, table.c.name, table.c.id), list(totals.values()))
     return {(step_id, name): run_id for step_id, name, run_id in rows}

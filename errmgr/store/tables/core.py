@@ -114,6 +114,7 @@ trends = Table(
 )
 
 ORIGIN_COLUMNS = ("trans_generator_id", "origin_id", "origin_row_identity", "origin_column_id", "data_set_id")
+WITH_ORIGIN = "coalesce(origin_id, origin_row_identity) IS NOT NULL"
 
 events = Table(
     "events",
@@ -135,11 +136,12 @@ events = Table(
     required("body", LargeBinary),
     partial("ix_events_history", "lookup_key", "step_id", "occurred_at", where="lookup_key IS NOT NULL"),
     partial("uq_events_fingerprint", "fingerprint", where="fingerprint IS NOT NULL", unique=True),
-    # PostgreSQL's hash indexes take values of any length.
+    # SP-GiST takes values of any length, which a B-tree does not, and many equal ones, which slow a hash index.
     *(
-        partial(f"ix_events_{name}", name, where=f"{name} IS NOT NULL", postgresql_using="hash")
-        for name in ("trace_id", "origin_row_identity")
+        partial(f"ix_events_{name}", name, where=f"{name} IS NOT NULL AND type = 'error'", postgresql_using="spgist")
+        for name in ("batch_id", "trace_id", *ORIGIN_COLUMNS)
     ),
+    partial("ix_events_with_origin", "id", where=f"({WITH_ORIGIN}) AND type = 'error'"),
 )
 
 # What can change about an error event, kept narrow so that it is quick to change and to scan. It has the event's id.

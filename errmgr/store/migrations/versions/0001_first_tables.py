@@ -110,6 +110,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
     )
     op.create_index(
+        "ix_events_batch_id",
+        "events",
+        ["batch_id"],
+        unique=False,
+        sqlite_where=sa.text("batch_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("batch_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
+        "ix_events_data_set_id",
+        "events",
+        ["data_set_id"],
+        unique=False,
+        sqlite_where=sa.text("data_set_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("data_set_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
         "ix_events_history",
         "events",
         ["lookup_key", "step_id", "occurred_at"],
@@ -118,22 +136,57 @@ def upgrade() -> None:
         postgresql_where=sa.text("lookup_key IS NOT NULL"),
     )
     op.create_index(
+        "ix_events_origin_column_id",
+        "events",
+        ["origin_column_id"],
+        unique=False,
+        sqlite_where=sa.text("origin_column_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("origin_column_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
+        "ix_events_origin_id",
+        "events",
+        ["origin_id"],
+        unique=False,
+        sqlite_where=sa.text("origin_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("origin_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
         "ix_events_origin_row_identity",
         "events",
         ["origin_row_identity"],
         unique=False,
-        sqlite_where=sa.text("origin_row_identity IS NOT NULL"),
-        postgresql_where=sa.text("origin_row_identity IS NOT NULL"),
-        postgresql_using="hash",
+        sqlite_where=sa.text("origin_row_identity IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("origin_row_identity IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
     )
     op.create_index(
         "ix_events_trace_id",
         "events",
         ["trace_id"],
         unique=False,
-        sqlite_where=sa.text("trace_id IS NOT NULL"),
-        postgresql_where=sa.text("trace_id IS NOT NULL"),
-        postgresql_using="hash",
+        sqlite_where=sa.text("trace_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("trace_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
+        "ix_events_trans_generator_id",
+        "events",
+        ["trans_generator_id"],
+        unique=False,
+        sqlite_where=sa.text("trans_generator_id IS NOT NULL AND type = 'error'"),
+        postgresql_where=sa.text("trans_generator_id IS NOT NULL AND type = 'error'"),
+        postgresql_using="spgist",
+    )
+    op.create_index(
+        "ix_events_with_origin",
+        "events",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("(coalesce(origin_id, origin_row_identity) IS NOT NULL) AND type = 'error'"),
+        postgresql_where=sa.text("(coalesce(origin_id, origin_row_identity) IS NOT NULL) AND type = 'error'"),
     )
     op.create_index(
         "uq_events_fingerprint",
@@ -160,6 +213,75 @@ def upgrade() -> None:
         sa.Column("events", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_inbox")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "item_counters",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("item", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("action", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("item_event", Int, server_default=sa.text("0"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_item_counters")),
+    )
+    op.create_table(
+        "item_events",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("at", Int, nullable=False),
+        sa.Column("uuid", sa.Text(), nullable=False),
+        sa.Column("into_uuid", sa.Text(), nullable=False),
+        sa.Column("raw_id", Int, nullable=True),
+        sa.Column("batch_id", sa.Text(), nullable=True),
+        sa.Column("trace_id", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_item_events")),
+    )
+    op.create_index(op.f("ix_item_events_flow_id_id"), "item_events", ["flow_id", "id"], unique=False)
+    op.create_table(
+        "item_keys",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("live_id", Int, nullable=False),
+        sa.Column("lookup_key", sa.Text(), nullable=False),
+        sa.Column("tail", sa.Text(), nullable=False),
+        sa.Column("record_key", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_item_keys")),
+        sa.UniqueConstraint("lookup_key", "flow_id", "tail", name=op.f("uq_item_keys_lookup_key_flow_id_tail")),
+    )
+    op.create_table(
+        "items",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("uuid", sa.Text(), nullable=False),
+        sa.Column("action", Int, nullable=False),
+        sa.Column("key_id", Int, nullable=False),
+        sa.Column("flow_id", Int, nullable=False),
+        sa.Column("earlier_id", Int, nullable=True),
+        sa.Column("first_raw_id", Int, nullable=False),
+        sa.Column("last_raw_id", Int, nullable=False),
+        sa.Column("raw_count", Int, nullable=False),
+        sa.Column("occurred_at", Int, nullable=False),
+        sa.Column("batch_id", sa.Text(), nullable=True),
+        sa.Column("trace_id", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_items")),
+        sa.UniqueConstraint("uuid", name=op.f("uq_items_uuid")),
+    )
+    op.create_index(
+        "ix_items_batch_id",
+        "items",
+        ["batch_id"],
+        unique=False,
+        sqlite_where=sa.text("batch_id IS NOT NULL"),
+        postgresql_where=sa.text("batch_id IS NOT NULL"),
+        postgresql_using="spgist",
+    )
+    op.create_index(op.f("ix_items_flow_id_id"), "items", ["flow_id", "id"], unique=False)
+    op.create_index(op.f("ix_items_key_id_id"), "items", ["key_id", "id"], unique=False)
+    op.create_index(
+        "ix_items_trace_id",
+        "items",
+        ["trace_id"],
+        unique=False,
+        sqlite_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_where=sa.text("trace_id IS NOT NULL"),
+        postgresql_using="spgist",
     )
     op.create_table(
         "lookout",
@@ -205,6 +327,15 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "raw_items",
+        sa.Column("key_id", Int, nullable=False),
+        sa.Column("event_id", Int, nullable=False),
+        sa.Column("occurred_at", Int, nullable=False),
+        sa.Column("shape", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("key_id", "event_id", name=op.f("pk_raw_items")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "rejects",
         sa.Column("id", Int, nullable=False),
         sa.Column("received_at", Int, nullable=False),
@@ -243,6 +374,26 @@ def upgrade() -> None:
         sa.Column("count", Int, nullable=False),
         sa.Column("last_at", Int, nullable=False),
         sa.PrimaryKeyConstraint("subject", name=op.f("pk_sign_in_failures")),
+    )
+    op.create_table(
+        "stores",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("data_set", sa.Text(), nullable=True),
+        sa.Column("workflow", sa.Text(), nullable=True),
+        sa.Column("saved_at", Int, nullable=False),
+        sa.Column("ended_at", Int, nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_stores")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "uq_stores_present",
+        "stores",
+        ["name"],
+        unique=True,
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
     )
     op.create_table(
         "tallies",
@@ -300,6 +451,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_flow_settings_flow_id"), "flow_settings", ["flow_id"], unique=False)
+    op.create_table(
+        "item_outlets",
+        sa.Column("flow_id", Int, autoincrement=False, nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("sent_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("sending_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("due_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("failures", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_item_outlets_flow_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("flow_id", name=op.f("pk_item_outlets")),
+    )
     op.create_table(
         "notification_rules",
         sa.Column("flow_id", Int, autoincrement=False, nullable=False),
@@ -428,6 +592,24 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["flow_id"], ["flows.id"], name=op.f("fk_watched_flows_flow_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("flow_id", name=op.f("pk_watched_flows")),
     )
+    op.create_table(
+        "batch_steps",
+        sa.Column("id", Int, nullable=False),
+        sa.Column("step_id", Int, nullable=False),
+        sa.Column("name_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("first_at", Int, nullable=False),
+        sa.Column("last_at", Int, nullable=False),
+        sa.Column("errors", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("successes", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("exported", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("ignored", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["step_id"], ["steps.id"], name=op.f("fk_batch_steps_step_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_batch_steps")),
+        sa.UniqueConstraint("name_digest", "step_id", name=op.f("uq_batch_steps_name_digest_step_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_batch_steps_step_id"), "batch_steps", ["step_id"], unique=False)
     op.create_table(
         "causes",
         sa.Column("id", Int, nullable=False),

@@ -1,0 +1,1 @@
+"""Follows a record back to where it came from."""

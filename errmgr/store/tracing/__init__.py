@@ -1,0 +1,1 @@
+"""Queries for canonical items, batches, origins and stores."""
