@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from errmgr.domain.default_key import default_key
-from errmgr.domain.record_fields import Fields, Path, dotted, is_volatile, plain_fields
+from errmgr.domain.record_fields import Fields, Path, dotted, is_calendar, is_volatile, plain_fields
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
 from errmgr.domain.trace_keys import Identity, shown
@@ -118,7 +118,8 @@ def unstable_fields(sightings: Sequence[Sighting]) -> set[Path]:
         return set()
     runs = [list({frozenset(fields.items()) for fields in records}) for records in by_run.values()]
     in_runs = Counter(item for records in runs for item in frozenset().union(*records))
-    paths = {path for path, _ in in_runs}
+    # What happens again on another day, in that day's run, is another record.
+    paths = {path for path, _ in in_runs if not is_calendar(path)}
     never_recur = paths - {path for (path, _), count in in_runs.items() if count > 1}
     unstable = never_recur if never_recur and _have_twins(runs, never_recur, paths) else set()
     # Each record as a sum of hashes, from which any one field is quickly left out.

@@ -7,14 +7,15 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from errmgr.domain.default_key import default_child_key, default_key
 from errmgr.domain.default_key.names import LONGEST_NAME, read_field, tokens
 from errmgr.domain.default_key.values import Choice, Expect, key_of
-from errmgr.domain.default_key.vocabulary import BARE, REPEATING, words
+from errmgr.domain.default_key.vocabulary import BARE, words
 from errmgr.domain.key_health import Sighting, differing, look_different
-from errmgr.domain.record_fields import Path, dotted, expression
+from errmgr.domain.record_fields import Path, dotted, expression, is_calendar
 from errmgr.domain.shapes import Shape
 
 # What a field costs. The cheapest set that is unique wins, so three identifiers beat one field of unknown meaning.
@@ -30,8 +31,8 @@ _MEASURES = words("""amount amt total subtotal price cost fee tax rate qty quant
     temperature discount salary revenue stock available hour minute second status state stage flag message error note
     comment description""")
 _NAMES = words("name title label city street address")
+_SCHEDULED = words("flight train voyage sailing trip")
 _ISSUERS = words("carrier airline vendor supplier issuer tenant company subsidiary store shop site marketplace")
-_CALENDAR = ("year", "month", "day")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
 _FRACTION_OR_NEGATIVE = re.compile(r"-[\d.]+|\d*\.\d+")
 _ANY = Choice("", Expect.ANY)
@@ -64,13 +65,13 @@ def suggest(
     cheapest = sorted(parts, key=lambda part: (part.cost, -len(set(part.values))))[:_MOST_CANDIDATES]
     cheapest = [part for part in parts if part in cheapest]
     sets = [
-        chosen
+        _completed(chosen, parts)
         for size in range(1, _MOST_PARTS + 1)
         for chosen in combinations(cheapest, size)
         if not all(part.is_time for part in chosen)
     ]
     naming = {path for part in parts if part.cost < DOUBTFUL for path in part.paths}
-    for chosen in sorted(sets, key=lambda chosen: round(sum(part.cost for part in chosen), 1)):
+    for chosen in sorted(sets, key=_cost):
         if _is_unique(seen, chosen, unstable, naming):
             issuers = [part for part in parts if part not in chosen and _issues(part, chosen)]
             return _worded([part for part in parts if part in chosen or part in issuers], seen, distinct, children)
@@ -85,8 +86,9 @@ def _parts(seen: Sequence[Sighting], unstable: Collection[Path], children: bool)
             continue
         said = tokens(path[-1][-LONGEST_NAME:])
         field = read_field(path[-1][-LONGEST_NAME:])
-        is_identifier = field.kind not in (None, BARE) or (len(said) == 1 and said[0] in REPEATING)
-        if _MEASURES.intersection([*said, *field.words]) and not is_identifier:
+        is_identifier = field.kind not in (None, BARE) or _recurs(path)
+        is_measure = _MEASURES.intersection([*said, *field.words]) and not is_identifier
+        if is_measure and not _DATE.match(str(seen[0].steady[path])):
             continue
         values = [sighting.steady.get(path) for sighting in seen]
         texts = {value: _text(value) for value in set(values)}
@@ -105,12 +107,42 @@ def _parts(seen: Sequence[Sighting], unstable: Collection[Path], children: bool)
             is_free = any(" " in (text or "") or (text or "").isdigit() for text in texts.values())
             cost = DOUBTFUL if (is_free and field.kind is None) or _NAMES.intersection(said) else CODE
         parts.append(_Part((path,), cost, is_date, [texts[value] or "" for value in values]))
-    calendar = [part for part in parts if part.paths[0][-1].lower() in _CALENDAR]
+    calendar = [part for part in parts if is_calendar(part.paths[0])]
     if calendar:
         joined = ["-".join(values) for values in zip(*(part.values for part in calendar), strict=True)]
         whole = _Part(tuple(part.paths[0] for part in calendar), CODE + 0.1 * (len(calendar) - 1), True, joined)
         parts = [whole if part is calendar[0] else part for part in parts if part not in calendar[1:]]
     return parts
+
+
+def _recurs(path: Path) -> bool:
+    """A flight or a train has a number that is used again on another day."""
+    said = read_field(path[-1][-LONGEST_NAME:]).words
+    return bool(said) and said[0] in _SCHEDULED and said[1:] in ((), ("number",))
+
+
+def _is_issuer(part: _Part) -> bool:
+    return not _ISSUERS.isdisjoint(tokens(part.paths[0][-1][-LONGEST_NAME:]))
+
+
+def _completed(chosen: Sequence[_Part], parts: Sequence[_Part]) -> Sequence[_Part]:
+    """A number that recurs needs its issuer and its date, even if the sample is too short to show it."""
+    if not any(_recurs(part.paths[0]) for part in chosen):
+        return chosen
+    missing = [
+        min(found, key=lambda part: part.cost)
+        for fits in (_is_issuer, attrgetter("is_time"))
+        if not any(map(fits, chosen)) and (found := [part for part in parts if fits(part)])
+    ]
+    return [*chosen, *missing]
+
+
+def _cost(chosen: Sequence[_Part]) -> float:
+    """A number that recurs, with its issuer and its date, is one identifier: the record's own, if it has no other."""
+    is_dated = any(_recurs(part.paths[0]) for part in chosen) and any(part.is_time for part in chosen)
+    as_one = [part for part in chosen if is_dated and (_recurs(part.paths[0]) or part.is_time or _is_issuer(part))]
+    rest = sum(part.cost for part in chosen if part not in as_one)
+    return round(rest + (OWN + 0.001 * sum(len(part.paths) for part in as_one) if as_one else 0), 3)
 
 
 def _text(value: object) -> str | None:
@@ -136,7 +168,7 @@ def _is_unique(
 
 def _issues(part: _Part, chosen: Sequence[_Part]) -> bool:
     """A number that several carriers or vendors use needs theirs beside it, though no two have met in the sample."""
-    if len(chosen) == 1 or not _ISSUERS.intersection(tokens(part.paths[0][-1])):
+    if len(chosen) == 1 or not _is_issuer(part):
         return False
     for number in (other for other in chosen if other.cost == IDENTIFIER):
         issuers = defaultdict(set)

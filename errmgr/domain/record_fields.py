@@ -52,3 +52,7 @@ def expression(path: Path, root: str = "record") -> str | None:
 def is_volatile(path: Path) -> bool:
     """By its name, the field is about the sync or the latest edit."""
     return _OF_THE_SYNC.search(" ".join(tokens(dotted(path)[-LONGEST_NAME:]))) is not None
+
+
+def is_calendar(path: Path) -> bool:
+    return path[-1].lower() in ("year", "month", "day")
