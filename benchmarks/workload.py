@@ -18,17 +18,24 @@ MESSAGES = (
 class Workload:
     """`keys` holds the keys so far, so its length is the right number of open errors."""
 
-    def __init__(self, seed=1, flows=4):
+    def __init__(self, seed=1, flows=4, prefix="SO"):
         self._chance = random.Random(seed)
         self._flows = flows
+        self._prefix = prefix
+        self.new_share = 0.7
         self.keys = []
+
+    def new_keys(self, count):
+        # Neither keys nor ids come in order, which would flatter an index.
+        first = len(self.keys)
+        self.keys += [f"{self._prefix}-{self._chance.getrandbits(20):05X}{n}" for n in range(first, first + count)]
+        return self.keys[first:]
 
     def event(self):
         chance = self._chance
-        if not self.keys or chance.random() < 0.7:
-            # Neither keys nor ids come in order, which would flatter an index.
+        if not self.keys or chance.random() < self.new_share:
             number = len(self.keys)
-            self.keys.append(f"SO-{chance.getrandbits(20):05X}{number}")
+            self.new_keys(1)
         else:
             number = chance.randrange(len(self.keys))
         key, customer = self.keys[number], chance.randrange(100_000)

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -45,12 +45,12 @@ def _postgres_programs():
 
 
 @contextmanager
-def postgres_server(durable=False):
-    """Yields the URL of its `postgres` database."""
+def postgres_server(durable=False, kept_in=None):
+    """Yields the URL of its `postgres` database. With `kept_in`, the data stays in that folder for the next start."""
     programs, port = _postgres_programs(), free_port()
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="errmgr-postgres-") as folder:
+    with nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory(prefix="errmgr-postgres-") as folder:
         if user:
             shutil.chown(folder, user)
 
@@ -63,7 +63,8 @@ def postgres_server(durable=False):
                 stdout=subprocess.DEVNULL,
             )
 
-        run("initdb", "--no-sync", "--auth=trust", "--username=errmgr", "--encoding=UTF8", "--locale=C")
+        if not Path(folder, "data").exists():
+            run("initdb", "--no-sync", "--auth=trust", "--username=errmgr", "--encoding=UTF8", "--locale=C")
         options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync={durable}"
         run("pg_ctl", "--wait", "--log=log", "-o", options, "start")
         try:
