@@ -5,7 +5,7 @@ from typing import NamedTuple
 from flask import request
 
 from errmgr.domain.filters import FILTER_NAMES
-from errmgr.services import intake, rejects, views
+from errmgr.services import heartbeats, intake, rejects, views
 from errmgr_web.current import context
 from errmgr_web.pages.links import errors_url
 from errmgr_web.pages.routing import PAGES
@@ -24,8 +24,9 @@ _WORK = (
     ("Timeline", "/timeline", "git-commit-horizontal", ("timeline",)),
     ("Activity", "/activity", "activity", ("activity", "actions")),
     ("Rejects", "/rejects", "ban", ("rejects",)),
+    ("Reports", "/reports", "file-spreadsheet", ("reports",)),
 )
-_ADMIN = (("Users", "/admin/users", "users"), ("Tokens", "/admin/tokens", "key-round"))
+_ADMIN = (("Import", "/import", "upload"), ("Users", "/admin/users", "users"), ("Tokens", "/admin/tokens", "key-round"))
 
 
 class Link(NamedTuple):
@@ -33,13 +34,14 @@ class Link(NamedTuple):
     href: str
     icon: str
     current: bool
-    count: str = ""
+    badge: str = ""
 
 
 class Frame(NamedTuple):
     groups: dict[str, list[Link]]
     seconds_behind: float
     """0 while the workers keep up."""
+    workers_absent: bool
 
 
 def frame() -> Frame:
@@ -62,4 +64,8 @@ def frame() -> Frame:
     ]
     admin = [Link(name, href, icon, request.path.startswith(href)) for name, href, icon in _ADMIN if can("administer")]
     behind = intake.seconds_behind(ctx)
-    return Frame({"": work, "Views": saved, "Admin": admin}, behind if behind >= BEHIND_SECONDS else 0)
+    return Frame(
+        {"": work, "Views": saved, "Admin": admin},
+        behind if behind >= BEHIND_SECONDS else 0,
+        heartbeats.workers_absent(ctx),
+    )

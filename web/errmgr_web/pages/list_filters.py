@@ -3,7 +3,9 @@
 from flask import Response, redirect, request
 from flask.typing import ResponseReturnValue
 
+from errmgr.domain.causes import CLASSIFICATIONS
 from errmgr.domain.filters import FILTER_NAMES, TIME_FILTERS, Filter, parse_filter
+from errmgr.domain.resolution import REASONS
 from errmgr.domain.text import printable
 from errmgr.domain.times import DAY, HOUR, MINUTE, iso, parse_time
 from errmgr.services import errors, facets
@@ -52,6 +54,7 @@ def filter_controls(values: dict[str, str], wanted: Filter) -> dict[str, object]
     now = context().clock() // MINUTE * MINUTE
     return {
         "labels": LABELS,
+        "choices": {"classification": CLASSIFICATIONS, "resolvedReason": REASONS},
         "time_filters": TIME_FILTERS,
         "times": {name: parse_time(name, values[name]) for name in TIME_FILTERS if name in values},
         "periods": {name: iso(now - length) for name, length in _PERIODS.items()},
