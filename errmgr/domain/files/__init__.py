@@ -1,0 +1,1 @@
+"""Files of errors: writing them for spreadsheets, and reading them as people save them."""
