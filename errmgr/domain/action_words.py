@@ -55,7 +55,7 @@ _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
     "change_mute": lambda _, __: "changed when a mute ends",
     "end_mute": lambda errors, _: f"reopened {errors} when a mute ran out",
     "classify": _classified,
-    "settings": lambda _, __: "changed the flow's settings",
+    "settings": lambda _, d: f"{'changed' if differences(d['before'], d['after']) else 'saved'} the flow's settings",
     "notifications": lambda _, __: "changed the flow's notifications",
     "add_channel": lambda _, d: f"added the notification channel {d['name']}",
     "change_channel": lambda _, d: f"changed the notification channel {d['name']}",

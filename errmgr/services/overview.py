@@ -50,8 +50,19 @@ class Health(Shape):
     muted_cause_count: int
 
 
+class Standing(Shape):
+    name: str
+    open: int
+    retrying: int
+    rejects: int
+
+
+class FlowStanding(Standing):
+    steps: list[Standing]
+
+
 class Overview(Health):
-    flows: list[FlowSummary]
+    flows: list[FlowStanding]
     newest_causes: list[Cause]
     rejects_without_flow: int
 
@@ -78,13 +89,20 @@ class FlowOverview(Health):
 
 def overview(ctx: Context, period: str = DEFAULT_PERIOD) -> Overview:
     with ctx.database.read() as conn:
-        summary = summary_of(conn)
+        # With many causes, placing the resolved errors too would double the time.
+        summary = summary_of(conn, status="unresolved")
         health = _health(conn, ctx.clock(), period, summary, None)
         newest = causes.described(conn, stored_causes.newest_unresolved(conn, TOP_CAUSES))
     for cause in newest:
         cause.count = cause.open + cause.retrying
+    listed = [
+        FlowStanding(
+            f.name, f.open, f.retrying, f.rejects, [Standing(s.name, s.open, s.retrying, s.rejects) for s in f.steps]
+        )
+        for f in summary.flows
+    ]
     # A reject is an event that nobody has seen, so it needs a person as much as an open error does.
-    ranked = sorted(summary.flows, key=lambda flow: (-flow.open - flow.rejects, -flow.retrying, flow.name.casefold()))
+    ranked = sorted(listed, key=lambda flow: (-flow.open - flow.rejects, -flow.retrying, flow.name.casefold()))
     return Overview(
         **asdict(health), flows=ranked, newest_causes=newest, rejects_without_flow=summary.rejects_without_flow
     )

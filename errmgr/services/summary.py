@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from errmgr.domain.filters import STATUSES
 from errmgr.domain.shapes import Shape
 from errmgr.services.context import Context
 from errmgr.store import flows, rejects, totals
@@ -29,10 +30,16 @@ def summarize(ctx: Context) -> Summary:
         return summary_of(conn)
 
 
-def summary_of(conn: Connection, only: str | None = None) -> Summary:
-    """Of every flow, or `only` of one. A flow or step that only rejected events name is listed too."""
+def summary_of(conn: Connection, only: str | None = None, status: str = "all") -> Summary:
+    """Of every flow, or `only` of one, counting the errors of a filter's `status`.
+
+    A flow or step that only rejected events name is listed too.
+    """
     names = [name for name in flows.names(conn) if only in (None, name)]
-    step_ids, counts = flows.step_ids(conn, None if only is None else names), totals.by_step(conn, only)
+    step_ids, counts = (
+        flows.step_ids(conn, None if only is None else names),
+        totals.by_step(conn, only, STATUSES[status]),
+    )
     rejected = {place: count for place, count in rejects.counts(conn).items() if only in (None, place[0])}
     listed = {name: FlowSummary(name, 0, 0, 0, 0, []) for name in names}
     for flow, step in dict.fromkeys([*step_ids, *rejected]):

@@ -8,10 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Select, case, func, literal_co
 from errmgr.domain.resolution import REASONS
 from errmgr.store.causes import edge_of_tally
 from errmgr.store.errors import AnyRow
-from errmgr.store.sql import Condition, among, fetch_by_digest
+from errmgr.store.sql import Condition, among, fetch_by_digest, unindexed
 from errmgr.store.tables import causes, cohorts, errors, flows, runs, steps, tallies, trends
 
-_STATUSES = ("open", "retrying", "resolved")
 _TALLIED = cohorts.join(causes).join(tallies, tallies.c.cohort_id == cohorts.c.id)
 
 
@@ -23,16 +22,17 @@ def _steps_of(flow: str) -> Select[int]:
     return select(steps.c.id).join_from(steps, flows).where(flows.c.name == flow)
 
 
-def by_step(conn: Connection, flow: str | None = None) -> dict[tuple[int | None, str], int]:
+def by_step(conn: Connection, flow: str | None, statuses: Sequence[str]) -> dict[tuple[int | None, str], int]:
     """By step id and status."""
-    sums = (_sum_where(tallies.c.status == status) for status in _STATUSES)
+    sums = (_sum_where(tallies.c.status == status) for status in statuses)
     query = select(causes.c.step_id, *sums).select_from(_TALLIED).group_by(causes.c.step_id)
+    query = query.where(unindexed(conn, tallies.c.status).in_(statuses), tallies.c["count"] > 0)
     if flow is not None:
         query = query.where(causes.c.step_id.in_(_steps_of(flow)))
     return {
         (step_id, status): int(count)
         for step_id, *counts in conn.execute(query)
-        for status, count in zip(_STATUSES, counts, strict=True)
+        for status, count in zip(statuses, counts, strict=True)
     }
 
 

@@ -1,5 +1,6 @@
 """What the charts need worked out. Their markup is in templates/triage/charts.html."""
 
+from collections.abc import Iterator
 from itertools import count
 
 from flask import request
@@ -15,7 +16,9 @@ def period() -> str:
 @blueprint.app_template_global()
 def axis_top(highest: int) -> int:
     """A round number at or above it, whose half is round and whole too."""
-    tops = (step * 10**power for power in count() for step in ((2, 4, 6, 8) if power == 0 else (1, 2, 3, 4, 6, 8)))
+    tops: Iterator[int] = (
+        step * 10**power for power in count() for step in ((2, 4, 6, 8) if power == 0 else (1, 2, 3, 4, 6, 8))
+    )
     return next(top for top in tops if top >= highest)
 
 
