@@ -5,7 +5,12 @@ from typing import Any
 import click
 
 from errmgr.cli.accounts import setup_link, token, webhook_secret
+from errmgr.cli.backups import backup, restore
+from errmgr.cli.doctor import doctor
+from errmgr.cli.files import import_, report
+from errmgr.cli.flow_files import flows
 from errmgr.cli.serve import serve, worker
+from errmgr.cli.stores import check_store
 from errmgr.domain.problems import Problem, Unavailable
 
 
@@ -17,7 +22,23 @@ class _Commands(click.Group):
             raise click.ClickException(str(problem)) from None
 
 
-@click.group(cls=_Commands, commands=[serve, worker, token, setup_link, webhook_secret])
+@click.group(
+    cls=_Commands,
+    commands=[
+        serve,
+        worker,
+        import_,
+        report,
+        token,
+        setup_link,
+        webhook_secret,
+        doctor,
+        backup,
+        restore,
+        flows,
+        check_store,
+    ],
+)
 @click.version_option(package_name="errmgr")
 def main() -> None:
     """Error management for data integrations.

@@ -1,7 +1,6 @@
 """Commands that keep running: the server and the worker."""
 
 import gc
-import logging
 import os
 import signal
 import sys
@@ -24,14 +23,14 @@ def serve(host: str, port: int, demo: bool) -> None:
     """Run the dashboard and the API. With no broker set, also run a worker."""
     from waitress.server import create_server
 
+    from errmgr import logs
     from errmgr.domain.bodies import MAX_REQUEST_BYTES
-    from errmgr.services import users
+    from errmgr.services import heartbeats, users
     from errmgr.tasks.app import context
     from errmgr.tasks.embedded import embedded_worker
     from errmgr_web.app import create_app
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    logs.configure()
     ctx = context()
     try:
         server = create_server(
@@ -55,6 +54,7 @@ def serve(host: str, port: int, demo: bool) -> None:
     if not users.has_admin(ctx):
         click.echo(f"Set up the admin with this one-time link: {url}{users.new_link(ctx)}")
 
+    heartbeats.start_web_beat(ctx)
     _tune_interpreter()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as running:

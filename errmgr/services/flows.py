@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from sqlalchemy import Connection
 
 from errmgr.domain.events import check_depth
 from errmgr.domain.key_settings import same_keys
@@ -53,12 +54,19 @@ def put_settings(
     with ctx.database.change() as conn:
         if version is not None and version != rekeys.settings_version(conn, flow):
             raise Outdated("Someone else has changed these settings since you read them. Nothing was saved.")
-        check_data_set(conn, settings)
-        before = flows.settings_at(conn, flow)
-        store_settings(conn, flow, settings, actor, ctx.clock)
-        if not same_keys(stored_settings(before), settings):
-            rekeying.follow_settings(conn, flow, before, actor, ctx.clock(), rekey=rekey)
+        save_settings(ctx, conn, flow, settings, actor, rekey=rekey)
     ctx.wake()
+
+
+def save_settings(
+    ctx: Context, conn: Connection, flow: str, settings: FlowSettings, actor: str, *, rekey: bool
+) -> None:
+    """For settings that have been checked, inside `database.change()`."""
+    check_data_set(conn, settings)
+    before = flows.settings_at(conn, flow)
+    store_settings(conn, flow, settings, actor, ctx.clock)
+    if not same_keys(stored_settings(before), settings):
+        rekeying.follow_settings(conn, flow, before, actor, ctx.clock(), rekey=rekey)
 
 
 def create_flow(ctx: Context, flow: str, actor: str) -> None:

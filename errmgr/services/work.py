@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from errmgr.services import muting, notifying, rekeying
+from errmgr.services import heartbeats, muting, notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 from errmgr.services.retries import control, sending, starting
+from errmgr.services.tracing import publishing
 
 # Each does one bounded piece of its work, and returns whether more is waiting.
 JOBS: tuple[Callable[[Context], bool], ...] = (
+    heartbeats.beat,
     apply_batch,
     muting.end_spent_mutes,
     control.settle_batches,
@@ -17,6 +19,7 @@ JOBS: tuple[Callable[[Context], bool], ...] = (
     sending.start_lanes,
     rekeying.advance,
     notifying.advance,
+    publishing.start_senders,
 )
 
 

@@ -82,6 +82,17 @@ def insert_rows(conn: Connection, table: Table, columns: Mapping[str, Sequence[A
                     copy.write_row(row)
 
 
+def all_rows(conn: Connection, table: Table) -> Iterator[Sequence[Any]]:
+    """One at a time, however wide they are, in the order of the primary key."""
+    query = select(table).order_by(*table.primary_key)
+    if is_sqlite(conn):
+        yield from map(tuple, conn.execute(query))
+        return
+    with _cursor(conn) as cursor, cursor.copy(f"COPY ({query.compile(conn)}) TO STDOUT (FORMAT BINARY)") as copy:
+        copy.set_types([_postgres_type(conn, table, column.name) for column in table.c])
+        yield from copy.rows()
+
+
 def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row is an id, and then its values for `names`."""
     if not rows:

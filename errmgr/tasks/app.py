@@ -7,9 +7,10 @@ import time
 from functools import cache
 from typing import Any
 
-from celery import Celery, bootsteps
+from celery import Celery, bootsteps, signals
 from celery.exceptions import Reject
 
+from errmgr import logs
 from errmgr.config import Config
 from errmgr.domain import jsontext
 from errmgr.domain.bodies import MAX_EVENTS
@@ -25,6 +26,7 @@ SWEEP_SECONDS = 1.0
 app = Celery("errmgr")
 app.set_default()  # The current app is set for one thread, and the embedded worker runs on another.
 app.config_from_object(os.environ.get("CELERY_CONFIG_MODULE") or "errmgr.tasks.config")
+signals.setup_logging.connect(logs.configure)
 
 
 @cache

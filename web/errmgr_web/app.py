@@ -10,6 +10,7 @@ from errmgr.domain.filters import MAX_ID
 from errmgr.domain.text import printable
 from errmgr.services.context import Context
 from errmgr_web import api, pages
+from errmgr_web.api import operations
 from errmgr_web.api.replies import reply
 from errmgr_web.current import EXTENSION
 from errmgr_web.refusals import refusal_for
@@ -52,6 +53,7 @@ def create_app(ctx: Context) -> Flask:
     app.url_map.converters.update(id=_Id, name=_Name)
     app.url_map.merge_slashes = False
     app.register_blueprint(api.blueprint)
+    operations.install(app)
     pages.install(app)
 
     @app.get("/healthz")
@@ -63,7 +65,7 @@ def create_app(ctx: Context) -> Flask:
         refusal = refusal_for(error)
         if refusal.status == 500:
             log.error("%s %r failed", request.method, request.path, exc_info=error)
-        in_api = request.path.startswith(api.PREFIX)
+        in_api = request.path.startswith(api.PREFIX) or request.path == operations.METRICS_PATH
         response = reply({"message": refusal.message}, refusal.status) if in_api else pages.refusal_page(refusal)
         response.headers.update(refusal.headers)
         return response

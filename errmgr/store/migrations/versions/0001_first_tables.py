@@ -205,6 +205,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "heartbeats",
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("pid", Int, autoincrement=False, nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("key_print", sa.Text(), nullable=True),
+        sa.Column("seen_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("role", "host", "pid", name=op.f("pk_heartbeats")),
+    )
+    op.create_table(
         "inbox",
         sa.Column("id", Int, nullable=False),
         sa.Column("received_at", Int, nullable=False),
