@@ -1,8 +1,8 @@
-"""Hands one retry to the producer: by webhook, or as a Celery task."""
+"""Hands one retry or other message to the producer: by webhook, or as a Celery task."""
 
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -26,12 +26,22 @@ REPLY_SECONDS = 30
 MAX_REPLY_BYTES = 1024 * 1024
 
 
+Post = Callable[[str, str], Result]
+"""Takes a message's id and its JSON."""
+
+
 @contextmanager
 def transport(ctx: Context, settings: RetrySettings) -> Iterator[Send]:
+    with channel(ctx, settings) as post:
+        yield lambda delivery: post(delivery.retry_id, _json(delivery))
+
+
+@contextmanager
+def channel(ctx: Context, settings: RetrySettings) -> Iterator[Post]:
     if settings.webhook:
         with _pool(settings.webhook, settings.concurrency) as pool:
             signer, url = Webhook(ctx.config.webhook_secret()), urllib3.util.parse_url(settings.webhook)
-            yield lambda delivery: _call(pool, url, signer, delivery)
+            yield lambda id_, body: _call(pool, url, signer, id_, body)
     else:
         with _celery(settings, settings.broker or ctx.config.broker_url) as send:
             yield send
@@ -64,13 +74,13 @@ def _checked_socket(connection: HTTPConnection) -> socket.socket:
     raise OSError("the name has no address")
 
 
-def _call(pool: urllib3.HTTPConnectionPool, url: urllib3.util.Url, signer: Webhook, delivery: Delivery) -> Result:
-    body, now, deadline = _json(delivery), datetime.now(UTC), time.monotonic() + REPLY_SECONDS
+def _call(pool: urllib3.HTTPConnectionPool, url: urllib3.util.Url, signer: Webhook, id_: str, body: str) -> Result:
+    now, deadline = datetime.now(UTC), time.monotonic() + REPLY_SECONDS
     headers = {
         "content-type": "application/json",
-        "webhook-id": delivery.retry_id,
+        "webhook-id": id_,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": signer.sign(delivery.retry_id, now, body),
+        "webhook-signature": signer.sign(id_, now, body),
         **urllib3.make_headers(user_agent="errmgr", basic_auth=url.auth and unquote(url.auth)),
     }
     try:
@@ -104,7 +114,7 @@ def read_reply(status: int, retry_after: str | None, content: bytes) -> Result:
 
 
 @contextmanager
-def _celery(settings: RetrySettings, broker: str | None) -> Iterator[Send]:
+def _celery(settings: RetrySettings, broker: str | None) -> Iterator[Post]:
     from celery import Celery
 
     with Celery("errmgr-retries", set_as_current=False) as app:
@@ -112,8 +122,8 @@ def _celery(settings: RetrySettings, broker: str | None) -> Iterator[Send]:
         app.conf.update(broker_write_url=broker, broker_connection_timeout=CONNECT_SECONDS)
         app.conf.broker_transport_options = {"socket_timeout": REPLY_SECONDS, "max_retries": 1}
 
-        def send(delivery: Delivery) -> Result:
-            argument = jsontext.loads(_json(delivery).encode())
+        def send(_id: str, body: str) -> Result:
+            argument = jsontext.loads(body.encode())
             try:
                 app.send_task(str(settings.celery_task), [argument], queue=settings.queue or "celery", retry=False)
             except Exception as error:

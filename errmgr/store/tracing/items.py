@@ -211,6 +211,11 @@ def last_export(conn: Connection, key_id: int, upto: tuple[int, int] | None = No
     return conn.scalar(query.order_by(*(part.desc() for part in position)).limit(1))
 
 
+def key_has_trace(conn: Connection, key_id: int, trace_id: str) -> bool:
+    query = select(items.c.id).where(items.c.key_id == key_id, unindexed(conn, items.c.trace_id) == trace_id)
+    return conn.scalar(query.order_by(items.c.id.desc()).limit(1)) is not None
+
+
 def feed(conn: Connection, flow_id: int | None, after: int, limit: int, upto: int | None = None) -> Sequence[AnyRow]:
     query = select(item_events, flows.c.name.label("flow")).join(flows, flows.c.id == item_events.c.flow_id)
     query = query.where(item_events.c.id > after)

@@ -22,11 +22,18 @@ _WORK = (
     ("Mine", "/mine", "user", ()),
     ("Retries", "/retries", "rotate-cw", ("retries",)),
     ("Timeline", "/timeline", "git-commit-horizontal", ("timeline",)),
+    ("Batches", "/batches", "boxes", ("batches", "items")),
+    ("Origins", "/origins", "locate", ("origins",)),
     ("Activity", "/activity", "activity", ("activity", "actions")),
     ("Rejects", "/rejects", "ban", ("rejects",)),
     ("Reports", "/reports", "file-spreadsheet", ("reports",)),
 )
-_ADMIN = (("Import", "/import", "upload"), ("Users", "/admin/users", "users"), ("Tokens", "/admin/tokens", "key-round"))
+_ADMIN = (
+    ("Import", "/import", "upload"),
+    ("Users", "/admin/users", "users"),
+    ("Tokens", "/admin/tokens", "key-round"),
+    ("Stores", "/admin/stores", "database"),
+)
 
 
 class Link(NamedTuple):

@@ -14,6 +14,7 @@ from errmgr_web.current import context
 from errmgr_web.pages.links import errors_url
 from errmgr_web.pages.routing import page, render
 from errmgr_web.pages.session import user
+from errmgr_web.pages.tracing import traced_address
 
 _NAMED = {
     "flow": "Flow",
@@ -86,8 +87,8 @@ def mine() -> ResponseReturnValue:
 
 @page("/search")
 def search() -> ResponseReturnValue:
-    """A whole trace key finds its record. Any other text is looked for in keys, messages and codes."""
+    """A whole trace key finds its record, and an ID what it names. Other text is looked for in keys, messages and codes."""
     text = printable(request.args.get("q", "").strip())
     if text and errors.count_errors(context(), Filter(status="all", trace_key=text)):
         return redirect(errors_url(status="all", traceKey=text), 303)
-    return redirect(errors_url(status="all", q=text or None), 303)
+    return redirect((text and traced_address(text)) or errors_url(status="all", q=text or None), 303)

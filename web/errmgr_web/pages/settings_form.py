@@ -44,6 +44,9 @@ def read_draft(base: FlowSettings) -> Draft:
         recordType=_text("recordType"),
         traceKeyTemplate=_text("template") if custom else None,
     )
+    if "dataSet" in request.form:
+        draft["export"]["dataSet"] = _text("dataSet")
+        draft.update({name: name in request.form for name in ("itemEvents", "itemLogging")})
     for at, name in enumerate(posted_steps()):
         step = draft["steps"][name] = msgspec.to_builtins(base.step(name))
         one_to_many = f"{at}.oneToMany" in request.form
