@@ -91,7 +91,9 @@ def add(
     fired = [(id_, now, *msgspec.structs.astuple(event)) for id_, event in enumerate(archivals, last_event + 1)]
     insert_rows(conn, item_events, _columns(("id", "at", *Archival.__struct_fields__), fired))
     last = {"item": made[-1].id, "action": made[-1].action, "item_event": last_event + len(fired)}
-    conn.execute(upsert(conn, item_counters).values(id=1, **last).on_conflict_do_update(["id"], set_=last))
+    conn.execute(
+        upsert(conn, item_counters).values(id=1, **last).on_conflict_do_update(index_elements=["id"], set_=last)
+    )
 
 
 def set_live(conn: Connection, before: Mapping[Key, Item], after: Mapping[Key, Item]) -> None:

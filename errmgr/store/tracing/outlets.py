@@ -34,7 +34,7 @@ def save(conn: Connection, flow_id: int, destination: str, start: int) -> None:
     """A new outlet begins after the event `start`. One that is changed goes on from where it was, and at once."""
     fresh = {"destination": destination, "holder": None, "due_at": 0, "failures": 0, "problem": None}
     add = upsert(conn, outlets).values(flow_id=flow_id, sent_id=start, **fresh)
-    conn.execute(add.on_conflict_do_update(["flow_id"], set_=fresh))
+    conn.execute(add.on_conflict_do_update(index_elements=["flow_id"], set_=fresh))
 
 
 def change(conn: Connection, flow_id: int, **values: object) -> None:
