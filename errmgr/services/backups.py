@@ -44,11 +44,11 @@ def back_up(config: Config, file: IO[bytes]) -> int:
             raise Problem("The database holds nothing of errmgr's. Check ERRMGR_DATA_DIR and ERRMGR_DATABASE_URL.")
         _require_known(revision, "The database", "Back it up with the newer errmgr.")
         tables = [table for table in snapshots.tables_of(conn, revision) if table.name not in snapshots.NOT_BACKED_UP]
-        columns = {table.name: table.c.keys() for table in tables}
+        columns = {str(table.name): [str(column.name) for column in table.c] for table in tables}
         header = Header(
             revision, release(), system_clock(), key_print(config), columns, snapshots.last_ids(conn, tables)
         )
-        return backup_file.write(file, header, ((table.name, all_rows(conn, table)) for table in tables))
+        return backup_file.write(file, header, ((str(table.name), all_rows(conn, table)) for table in tables))
 
 
 def back_up_to(config: Config, path: Path) -> int:

@@ -75,7 +75,7 @@ def drop(conn: Connection, tables: Sequence[Table]) -> None:
 
 
 def last_ids(conn: Connection, tables: Sequence[Table]) -> dict[str, int]:
-    return {table.name: last for table in tables if (last := sequences.last_id(conn, table))}
+    return {str(table.name): last for table in tables if (last := sequences.last_id(conn, table))}
 
 
 def move_ids_past(conn: Connection, tables: Sequence[Table], floors: Mapping[str, int]) -> None:

@@ -42,7 +42,7 @@ def _ask(url: str) -> tuple[dict[str, Any], dict[str, Any]]:
         if isinstance(client, redis.Redis):
             # Hosted servers often turn these commands off.
             with suppress(redis.ResponseError):
-                info = cast("dict[str, Any]", client.info())
+                info = client.info()
                 config = cast("dict[str, Any]", client.config_get("appendfsync"))
         return info, config
 
