@@ -74,7 +74,11 @@ def sent_text(ctx: Context, event_id: int) -> bytes:
 
 def _counts(conn: Connection, wanted: Filter) -> dict[str, int]:
     matches = Matches(conn, msgspec.structs.replace(wanted, status="all"))
-    found = dict(facets.largest(conn, matches, "status", len(STATUSES)))
+    if matches.tallied:
+        found = dict(facets.largest(conn, matches, "status", len(STATUSES)))
+    else:
+        # A count for each status picks its own way through the errors, and is several times quicker than grouping.
+        found = {s: Matches(conn, msgspec.structs.replace(wanted, status=s)).total() for s in STATUSES["all"]}
     return {name: sum(found.get(status, 0) for status in statuses) for name, statuses in STATUSES.items()}
 
 

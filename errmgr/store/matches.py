@@ -90,12 +90,17 @@ class Matches:
         """Newest first by default."""
         position = errors.c.occurred_at, errors.c.id
         query = select(*position).order_by(*(position if oldest_first else [c.desc() for c in position])).limit(limit)
-        if after:
-            query = query.where(tuple_(*position) > after if oldest_first else tuple_(*position) < after)
-        rows = [(at, id_) for walk in self._walks() for at, id_ in self._conn.execute(query.where(*walk))]
+        first_at, last_at = self._span
+        # The bounds narrow too: SQLite starts from them, and would step over all the earlier pages.
+        if after and oldest_first:
+            query, first_at = query.where(tuple_(*position) > after), max(first_at, after[0])
+        elif after:
+            query, last_at = query.where(tuple_(*position) < after), min(last_at, after[0])
+        walks = self._walks(errors.c.occurred_at.between(first_at, last_at))
+        rows = [(at, id_) for walk in walks for at, id_ in self._conn.execute(query.where(*walk))]
         return sorted(rows, reverse=not oldest_first)[:limit]
 
-    def _walks(self) -> Iterator[list[Condition]]:
+    def _walks(self, bounds: Condition) -> Iterator[list[Condition]]:
         """Conditions that between them cover the matches. Each follows one index in order of time, or finds few."""
         conn, statuses = self._conn, self._filter.statuses
         if self._few is not None:
@@ -106,7 +111,7 @@ class Matches:
                 yield [errors.c.cohort_id == cohort_id, errors.c.status == status, *self._checks]
         else:
             for status in statuses:
-                yield [errors.c.status == status, *self._in_cohorts(indexed=False), *self._bounds, *self._checks]
+                yield [errors.c.status == status, *self._in_cohorts(indexed=False), bounds, *self._checks]
 
     @cached_property
     def _few(self) -> list[int] | None:
@@ -141,8 +146,12 @@ class Matches:
         total, groups, first_at, last_at = self._conn.execute(select(*sums).where(*self._tally_conditions)).one()
         return int(total or 0), groups, first_at or 0, last_at or 0
 
-    @cached_property
+    @property
     def _bounds(self) -> list[Condition]:
+        return [errors.c.occurred_at.between(*self._span)]
+
+    @cached_property
+    def _span(self) -> tuple[int, int]:
         _, _, first_at, last_at = self._extent
         wanted = self._filter
         if wanted.run_id:
@@ -153,7 +162,7 @@ class Matches:
             first_at = max(first_at, wanted.occurred_from)
         if wanted.occurred_to is not None:
             last_at = min(last_at, wanted.occurred_to - 1)
-        return [errors.c.occurred_at.between(first_at, last_at)]
+        return first_at, last_at
 
     @cached_property
     def _tally_conditions(self) -> list[Condition]:

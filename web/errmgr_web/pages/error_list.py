@@ -3,6 +3,7 @@
 from flask import Response, request
 
 from errmgr.services import browsing, rejects, users, views
+from errmgr.services.actions import MAX_NOTE
 from errmgr_web.api.inputs import query_number
 from errmgr_web.current import context
 from errmgr_web.pages.error_panel import panel
@@ -57,5 +58,5 @@ def _list_page(**opened: object) -> Response:
         rejected=0 if listing.errors else rejects.count_rejects(ctx, _MOST_REJECTS, wanted.flow, wanted.step),
         most_rejects=_MOST_REJECTS,
         **filter_controls(values, wanted),
-        **opened,
+        **{"longest_note": MAX_NOTE, **opened},
     )

@@ -9,9 +9,7 @@ from errmgr.services.actions import MAX_NOTE
 from errmgr_web.current import context
 from errmgr_web.pages.error_fields import MOST_OTHER_FIELDS, error_fields, event_fields
 from errmgr_web.pages.json_view import json_text
-from errmgr_web.pages.routing import blueprint, page, render
-
-blueprint.add_app_template_global(MAX_NOTE, "longest_note")
+from errmgr_web.pages.routing import page, render
 
 
 def panel(error_id: int) -> dict[str, object]:
@@ -24,6 +22,7 @@ def panel(error_id: int) -> dict[str, object]:
         "error_cause": facets.cause_title(ctx, error.cause_id),
         "sections": error_fields(error, event),
         "fields_left_out": max(len(event.other_fields) - MOST_OTHER_FIELDS, 0),
+        "longest_note": MAX_NOTE,
         "notes": notes.list_notes(ctx, error_id),
     }
 

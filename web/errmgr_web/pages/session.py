@@ -41,7 +41,7 @@ def install(app: Flask) -> None:
 
 def _load(session_id: str) -> _Visitor | None:
     found = sign_in.session_user(context(), session_id)
-    return found and _Visitor(session_id, found)
+    return _Visitor(session_id, found) if found else None
 
 
 def start_session(who: User) -> None:

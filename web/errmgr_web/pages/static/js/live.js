@@ -8,6 +8,7 @@ const regions = () => [...document.querySelectorAll("[data-live][id]")];
 // The CSRF token is signed anew each second, which is no reason to redraw.
 const content = (region) => region.innerHTML.replace(/name="csrf_token" value="[^"]*"/g, "");
 const asServed = new Map(regions().map((region) => [region.id, content(region)]));
+let turns = 0;
 let address = () => location.href;
 
 /** Loads another address in place of the page's own. */
@@ -40,8 +41,11 @@ function redraw(region, fresh) {
 
 export async function refresh() {
   const stale = document.getElementById("stale");
+  const turn = ++turns;
   try {
     const page = parse(await (await request(address())).text());
+    // A slow answer must not cover a later one.
+    if (turn !== turns) return;
     for (const region of regions()) {
       const fresh = page.getElementById(region.id);
       if (fresh && region.isConnected && content(fresh) !== asServed.get(region.id) && !inUse(region)) redraw(region, fresh);
@@ -56,10 +60,13 @@ export async function refresh() {
 
 const waits = () => regions().filter((r) => r.dataset.live !== "along").map((r) => Number(r.dataset.live) || SECONDS);
 
-async function keepFresh() {
-  await new Promise((done) => setTimeout(done, 1000 * Math.min(SECONDS, ...waits())));
+async function keepFresh(took = 0) {
+  // A page that is slow to load is loaded less often, so that open tabs cannot keep the server busy.
+  const wait = Math.max(1000 * Math.min(SECONDS, ...waits()), Math.min(10 * took, 60_000));
+  await new Promise((done) => setTimeout(done, wait));
+  const started = performance.now();
   if (!document.hidden && waits().length) await refresh();
-  keepFresh();
+  keepFresh(performance.now() - started);
 }
 
 keepFresh();
