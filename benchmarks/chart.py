@@ -5,7 +5,7 @@ from html import escape
 from benchmarks.comparison import MEASURES
 from benchmarks.contenders.ours import Errmgr
 
-MARGIN, PANEL, NAMES, LONGEST_BAR, ROW = 20, 430, 100, 190, 22
+MARGIN, PANEL, NAMES, LONGEST_BAR, ROW = 20, 450, 100, 190, 22
 # The chart brings its own background, because a page's theme need not be the one that the browser reports.
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
