@@ -12,6 +12,15 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from errmgr.domain.problems import InvalidInput
+
+
+def whole_number(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip()
+    if text and not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise InvalidInput(name, f"must be a whole number, not {text!r:.60}")
+    return int(text) if text else default
+
 
 @dataclass(frozen=True)
 class Config:
@@ -21,6 +30,7 @@ class Config:
     secret_key: str | None = field(default=None, repr=False)
     """For processes on several machines, which share no data folder."""
     public_url: str | None = None
+    max_backlog_mb: int = 1024
 
     @classmethod
     def from_env(cls) -> "Config":
@@ -31,6 +41,7 @@ class Config:
             os.environ.get("ERRMGR_BROKER_URL") or None,
             os.environ.get("ERRMGR_SECRET_KEY") or None,
             os.environ.get("ERRMGR_PUBLIC_URL", "").strip().rstrip("/") or None,
+            max_backlog_mb=whole_number("ERRMGR_MAX_BACKLOG_MB", cls.max_backlog_mb),
         )
 
     def private_file(self, name: str) -> Path:

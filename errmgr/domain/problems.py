@@ -24,5 +24,9 @@ class NotAllowed(Problem):
     """The caller's role is enough for the route, but not for what this request would do."""
 
 
+class Overloaded(Problem):
+    """Too much is waiting. The same call will work once workers have caught up."""
+
+
 class Unavailable(Exception):
     """The store cannot be used just now. The same call may work later."""

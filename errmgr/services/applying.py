@@ -1,44 +1,104 @@
-"""The worker's job: takes requests from the inbox, names their events, and stores them."""
+"""The worker's job: takes requests from the inbox, and stores their events exactly once."""
 
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from sqlalchemy import Connection, exc
 
-from errmgr.domain.causes import cause_title
-from errmgr.domain.events import Event, named_place, parse_event
-from errmgr.domain.items import shape
-from errmgr.domain.settings import FlowSettings
-from errmgr.domain.text import printable
-from errmgr.domain.trace_keys import KeyRule
-from errmgr.services.context import Context
-from errmgr.services.flows import key_rule, stored_settings
+from errmgr.domain.events import named_place
+from errmgr.services.context import Context, system_clock
+from errmgr.services.intake import wait_until_applied
+from errmgr.services.preparing import prepare, reject_for
 from errmgr.services.settling import store_arrivals
 from errmgr.services.tracing import composing, item_log
-from errmgr.services.tracing.stores import DataSets
-from errmgr.store import flows, inbox, rejects
+from errmgr.store import claims, inbox, rejects
 from errmgr.store.arrivals import Arrival
 
 log = logging.getLogger(__name__)
 
 # Large enough to spread the cost of a commit, and small enough to keep other writers' wait short.
 BATCH_BYTES = 4 * 1024 * 1024
+_POLL_SECONDS = 0.004
 
 
 def apply_batch(ctx: Context) -> bool:
-    """Applies the oldest requests, in one transaction with their removal. Returns whether more are waiting."""
-    with ctx.database.turn("apply"):
-        with ctx.database.read() as conn:
-            requests, more = inbox.oldest(conn, BATCH_BYTES)
-        if not requests:
+    """Applies the next requests, in one transaction with their removal. Returns whether more are waiting.
+
+    Workers prepare their batches side by side, and commit them in order of arrival. So any number of them give the
+    same result as one.
+    """
+    with ctx.database.read() as conn:
+        if inbox.oldest_id(conn) is None:
             return False
-        arrivals, failed = _prepare(ctx, requests)
-        try:
-            return _commit(ctx, requests, arrivals, failed, carefully=False) or more
-        except _Unstorable:
-            log.exception("A batch could not be stored. Looking for the events at fault.")
-            return _commit(ctx, requests, *_prepare(ctx, requests), carefully=True) or more
+    with ctx.database.write() as conn:
+        claim = claims.take(conn, BATCH_BYTES, system_clock())
+        if claim and claim.fatal:
+            _reject_fatal(conn, *claim.fatal)
+    if claim is None:
+        return False
+    applied = False
+    try:
+        applied = _apply(ctx, claim)
+    finally:
+        if not applied:
+            with ctx.database.write() as conn:
+                claims.release(conn, claim.holder)
+    return claim.more or not applied
+
+
+def apply_up_to(ctx: Context, ingest_id: int) -> None:
+    """Works, beside any other workers, until this request has been applied."""
+    while not wait_until_applied(ctx, ingest_id, 0):
+        if not apply_batch(ctx):
+            time.sleep(_POLL_SECONDS)
+
+
+def _apply(ctx: Context, claim: claims.Claim) -> bool:
+    with ctx.database.read() as conn:
+        requests = inbox.read(conn, claim.ids)
+    if not requests:
+        return False
+    if claim.abandoned:
+        # One of these events may be what killed the last worker. Slow as it is, a note before each one tells which.
+        prepared = prepare(ctx, requests, partial(_note_progress, ctx, claim))
+        _note_progress(ctx, claim, None)
+    else:
+        prepared = prepare(ctx, requests)
+    if not _wait_for_turn(ctx, requests[0].id):
+        return False
+    try:
+        return _commit(ctx, claim, requests, *prepared, carefully=False)
+    except _Unstorable:
+        log.exception("A batch could not be stored. Looking for the events at fault.")
+        return _commit(ctx, claim, requests, *prepare(ctx, requests), carefully=True)
+
+
+def _note_progress(ctx: Context, claim: claims.Claim, spot: claims.Spot | None) -> None:
+    with ctx.database.write() as conn:
+        claims.note_progress(conn, claim.holder, spot, system_clock())
+
+
+def _reject_fatal(conn: Connection, request_id: int, index: int) -> None:
+    for request in inbox.read(conn, [request_id]):
+        raw = request.events.pop(index)
+        reason = "event: could not be applied: two workers in a row died or hung while they worked on it"
+        rejects.add(conn, [rejects.Reject(request.received_at, *named_place(raw), reason, raw)])
+        inbox.replace(conn, request_id, request.events)
+
+
+def _wait_for_turn(ctx: Context, first_id: int) -> bool:
+    """False where an earlier request has no worker, and so has to be taken first."""
+    while True:
+        with ctx.database.read() as conn:
+            oldest = inbox.oldest_id(conn)
+            if oldest is None or oldest >= first_id:
+                return True
+            if not claims.is_held(conn, oldest, system_clock()):
+                return False
+        time.sleep(_POLL_SECONDS)
 
 
 class _Unstorable(Exception):
@@ -47,24 +107,26 @@ class _Unstorable(Exception):
 
 def _commit(
     ctx: Context,
+    claim: claims.Claim,
     requests: Sequence[inbox.Request],
     arrivals: list[Arrival],
     failed: list[rejects.Reject],
     *,
     carefully: bool,
 ) -> bool:
-    """Returns True where another worker got to some of the requests first, so that the rest are still waiting."""
+    """Returns False where another worker got to some of the requests first."""
     with ctx.database.change() as conn:
         if inbox.remove(conn, [request.id for request in requests]) < len(requests):
             conn.rollback()
-            return True
+            return False
         if carefully:
             lines = _store_by_halves(conn, composing.composition_units(arrivals), ctx.clock(), failed)
         else:
             lines = _store(conn, arrivals, ctx.clock())
         rejects.add(conn, failed)
+        claims.release(conn, claim.holder)
     item_log.write(lines)
-    return False
+    return True
 
 
 def _store(conn: Connection, arrivals: list[Arrival], now: int) -> list[str]:
@@ -89,7 +151,7 @@ def _store_by_halves(conn: Connection, units: list[list[Arrival]], now: int, fai
     if len(sound) == len(units[0]):
         sound = []  # They fail only together, so none is more at fault than another.
     kept = set(map(id, sound))
-    failed += [_reject(arrival.body, arrival.received_at, cause) for arrival in units[0] if id(arrival) not in kept]
+    failed += [reject_for(arrival.body, arrival.received_at, cause) for arrival in units[0] if id(arrival) not in kept]
     return _store_by_halves(conn, [sound], now, failed) if sound else []
 
 
@@ -99,75 +161,3 @@ def _could_store(conn: Connection, arrival: Arrival, now: int) -> bool:
         trial.rollback()
         return True
     return False
-
-
-def _reject(raw: bytes, received_at: int, error: BaseException | None) -> rejects.Reject:
-    cause = getattr(error, "orig", error)
-    reason = printable(f"event: could not be applied: {type(cause).__name__}: {cause}"[:500])
-    return rejects.Reject(received_at, *named_place(raw), reason, raw)
-
-
-def _prepare(ctx: Context, requests: Sequence[inbox.Request]) -> tuple[list[Arrival], list[rejects.Reject]]:
-    """All the work that needs no lock."""
-    rules: dict[tuple[str, str, int], tuple[KeyRule, FlowSettings, bool]] = {}
-    arrivals, failed = [], []
-    with ctx.database.read() as conn:
-        data_sets = DataSets(conn, min(request.received_at for request in requests))
-        for request in requests:
-            for raw in request.events:
-                try:
-                    event = parse_event(raw)
-                    place = event.flow, event.step, request.settings_version
-                    if place not in rules:
-                        rules[place] = _rules(flows.settings_at(conn, event.flow, request.settings_version), event.step)
-                    arrivals.append(_arrival(event, raw, request, data_sets, *rules[place]))
-                except exc.SQLAlchemyError:
-                    raise
-                except Exception as error:
-                    log.exception("An event could not be applied, and is kept as a reject.")
-                    failed.append(_reject(raw, request.received_at, error))
-    return arrivals, failed
-
-
-def _rules(settings_text: str | None, step: str) -> tuple[KeyRule, FlowSettings, bool]:
-    settings = stored_settings(settings_text)
-    retry = settings.step(step).retry
-    return key_rule(settings_text, step), settings, retry is not None and retry.automatic
-
-
-def _arrival(
-    event: Event,
-    raw: bytes,
-    request: inbox.Request,
-    data_sets: DataSets,
-    rule: KeyRule,
-    settings: FlowSettings,
-    auto_retry: bool,
-) -> Arrival:
-    received_at, expression = request.received_at, settings.export.data_set
-    composing.fill_in(event, rule, expression and data_sets.at(expression, received_at))
-    identity = rule.identify(event.record, event.child_index, event.child, event.trace_key)
-    failed = event.type == "error"
-    arrival = Arrival(
-        event.time(received_at),
-        0,
-        failed,
-        identity.child,
-        event.attempt_id,
-        event=event,
-        body=raw,
-        received_at=received_at,
-        fingerprint=event.fingerprint(),
-        identity=identity,
-        rule=rule,
-        key_rule=rule.signature,
-        lookup_key=identity.lookup_key,
-        request_id=request.id,
-        settings=settings,
-        auto_retry=auto_retry,
-        title=cause_title(event.message or "", event.record, event.child) if failed else None,
-        shape=shape(event.record) if event.type == "exported" else None,
-    )
-    # Parsed JSON takes many times the memory of its text, and the text is what gets stored.
-    event.record = event.child = None
-    return arrival

@@ -4,10 +4,13 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
 from errmgr.config import Config
 from errmgr.store.database import Database
 from errmgr.store.schema import migrate
+
+T = TypeVar("T")
 
 
 def system_clock() -> int:
@@ -23,6 +26,15 @@ class Context:
     clock: Callable[[], int] = system_clock
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the process is shutting down. Long work then ends after the batch in hand."""
+    recent: dict[object, tuple[float, Any]] = field(default_factory=dict)
+
+    def recently(self, key: object, read: Callable[[], T]) -> T:
+        """What `read` gave within the last second, for what every request needs. None is not remembered."""
+        now = time.monotonic()
+        until, value = self.recent.get(key, (0, None))
+        if until <= now and (value := read()) is not None:
+            self.recent[key] = now + 1, value
+        return cast(T, value)
 
     @classmethod
     def open(cls, config: Config) -> "Context":

@@ -14,12 +14,12 @@ from errmgr.domain.text import visible
 from errmgr.domain.times import iso
 from errmgr.domain.trace_keys import KeyRule, shown
 from errmgr.services import actions, intake
-from errmgr.services.applying import BATCH_BYTES, apply_batch
+from errmgr.services.applying import BATCH_BYTES, apply_up_to
 from errmgr.services.bulk import let_others_write
 from errmgr.services.context import Context
 from errmgr.services.flows import key_rule
 from errmgr.services.import_states import States
-from errmgr.store import flows, history, imports, inbox, rejects
+from errmgr.store import flows, history, imports, rejects
 
 BATCH_ROWS = 5_000
 MOST_LISTED = 100
@@ -171,13 +171,10 @@ def _store(ctx: Context, new: dict[bytes, Entry]) -> dict[bytes, int]:
     ingest_id = intake.accept(ctx, [entry.body for entry in new.values()]).ingest_id if new else None
     if ingest_id is None:
         return {}
-    while True:
-        # Only the applying: a command that is about to end must not start on retries or notifications.
-        apply_batch(ctx)
-        with ctx.database.read() as conn:
-            oldest = inbox.oldest_id(conn)
-            if oldest is None or oldest > ingest_id:
-                return imports.ids_by_fingerprint(conn, new)
+    # Only the applying: a command that is about to end must not start on retries or notifications.
+    apply_up_to(ctx, ingest_id)
+    with ctx.database.read() as conn:
+        return imports.ids_by_fingerprint(conn, new)
 
 
 def _keep_rejects(ctx: Context, name: str, bad: Sequence[BadRow], older: int) -> None:

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
 from errmgr.domain.events import check_event, named_place
-from errmgr.domain.problems import InvalidInput
+from errmgr.domain.problems import InvalidInput, Overloaded
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
 from errmgr.services.context import Context
-from errmgr.store import inbox, rejects
+from errmgr.store import inbox, rejects, vitals
 
 WAIT_SECONDS = 120.0
 
@@ -41,11 +43,27 @@ def accept(ctx: Context, events: Sequence[bytes]) -> Receipt:
     now = ctx.clock()
     valid, rejections = check_events(events)
     kept = [rejects.Reject(now, *named_place(events[r.index]), r.reason, events[r.index]) for r in rejections]
-    with ctx.database.write() as conn:
+
+    def store(conn: Connection) -> int | None:
         rejects.add(conn, kept)
-        ingest_id = inbox.add(conn, valid, now) if valid else None
+        return inbox.add(conn, valid, now) if valid else None
+
+    ingest_id = ctx.database.write_together(store)
     ctx.wake()
     return Receipt(ingest_id, len(valid), rejections)
+
+
+def check_room(ctx: Context) -> None:
+    """Producers that can wait are told to, before the backlog fills the disk."""
+
+    def backlog_bytes() -> int:
+        with ctx.database.read() as conn:
+            return vitals.backlog(conn)[1]
+
+    if ctx.recently("backlog", backlog_bytes) > ctx.config.max_backlog_mb * 1024 * 1024:
+        raise Overloaded(
+            f"More than {ctx.config.max_backlog_mb:,} MB of events are waiting for a worker. Send these again shortly."
+        )
 
 
 def wait_until_applied(ctx: Context, ingest_id: int | None = None, seconds: float = WAIT_SECONDS) -> bool:
@@ -60,7 +78,7 @@ def wait_until_applied(ctx: Context, ingest_id: int | None = None, seconds: floa
         if oldest is None or oldest > ingest_id:
             return True
         waited = time.monotonic() - started
-        if waited > seconds:
+        if waited >= seconds:
             return False
         time.sleep(min(0.002 + waited / 10, 0.05))
 

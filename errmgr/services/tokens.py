@@ -53,9 +53,15 @@ def create_token(ctx: Context, role: str, name: str | None, actor: str) -> tuple
 
 
 def find_token(ctx: Context, secret: str) -> Token | None:
-    with ctx.database.read() as conn:
-        row = accounts.token_by_hash(conn, hash_secret(secret))
-    return _token(row) if row else None
+    """A token that another process has revoked may work here for one more second."""
+    secret_hash = hash_secret(secret)
+
+    def read() -> Token | None:
+        with ctx.database.read() as conn:
+            row = accounts.token_by_hash(conn, secret_hash)
+        return _token(row) if row else None
+
+    return ctx.recently(secret_hash, read)
 
 
 def list_tokens(ctx: Context) -> list[Token]:
@@ -69,6 +75,7 @@ def revoke_token(ctx: Context, token_id: int, actor: str) -> None:
         if row is None:
             raise NotFound(f"There is no token with the id {token_id}.")
         actions.add(conn, "revoke_token", actor, ctx.clock(), None, {"name": row.name, "role": row.role})
+    ctx.recent.pop(row.secret_hash, None)
 
 
 def _token(row: AnyRow) -> Token:

@@ -1,12 +1,16 @@
 """Everything that a worker does when it is woken."""
 
+import logging
 from collections.abc import Callable
 
+from errmgr.domain.problems import Unavailable
 from errmgr.services import heartbeats, muting, notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 from errmgr.services.retries import control, sending, starting
 from errmgr.services.tracing import publishing
+
+log = logging.getLogger(__name__)
 
 # Each does one bounded piece of its work, and returns whether more is waiting.
 JOBS: tuple[Callable[[Context], bool], ...] = (
@@ -24,7 +28,17 @@ JOBS: tuple[Callable[[Context], bool], ...] = (
 
 
 def do_waiting_work(ctx: Context) -> None:
-    """The jobs take turns, so that a long one holds up no other."""
+    """The jobs take turns, so that a long or a broken one holds up no other."""
     more = True
     while more and not ctx.stopping.is_set():
-        more = sum(job(ctx) for job in JOBS) > 0
+        more = sum(_run(job, ctx) for job in JOBS) > 0
+
+
+def _run(job: Callable[[Context], bool], ctx: Context) -> bool:
+    try:
+        return job(ctx)
+    except Unavailable:
+        raise
+    except Exception:
+        log.exception("The job %s failed, and will run again.", job.__module__)
+        return False

@@ -4,12 +4,13 @@ import os
 import threading
 import weakref
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select, update
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select, text, update
 
 from errmgr.domain.problems import InvalidInput, Unavailable
 from errmgr.store.tables import marks
@@ -17,6 +18,25 @@ from errmgr.store.tables import marks
 WAIT_SECONDS = 30
 _READER_CACHE_KB = 2_000
 _WRITER_CACHE_KB = 32_000
+
+# A time-out on idle transactions would miss a process that froze while it was sending or receiving rows.
+_EVICT_FROZEN = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user AND application_name = 'errmgr'
+      AND wait_event_type = 'Client' AND state <> 'idle' AND state_change < clock_timestamp() - interval '6 seconds'
+      AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock')
+""")
+
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class _SharedWrite:
+    write: Callable[[Connection], object]
+    done: bool = False
+    result: object = None
+    error: BaseException | None = None
 
 
 class Database:
@@ -30,7 +50,8 @@ class Database:
         else:
             self._writer = _postgres_engine(address)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
-        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._waiting: deque[_SharedWrite] = deque()
+        self._committing = threading.Lock()
         _open.add(self)
 
     @contextmanager
@@ -57,23 +78,39 @@ class Database:
                 conn.execute(select(marks.c.last).with_for_update())
             yield conn
 
-    @contextmanager
-    def turn(self, job: str) -> Iterator[None]:
-        """Keeps two workers from doing the same job twice over. It saves work; no result may depend on it."""
-        with self._locks[job]:
-            if self.is_sqlite:
-                yield
-            else:
-                with self.write() as conn:
-                    lock_until_commit(conn, job)
-                    yield
+    def write_together(self, write: Callable[[Connection], T]) -> T:
+        """A small write. Those that come while another is being committed share the next commit."""
+        mine = _SharedWrite(write)
+        self._waiting.append(mine)
+        with self._committing:
+            if not mine.done:
+                group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                try:
+                    with self.write() as conn:
+                        for shared in group:
+                            shared.result = shared.write(conn)
+                except BaseException as error:
+                    for shared in group:
+                        shared.error = error
+                finally:
+                    for shared in group:
+                        shared.done = True
+        if mine.error:
+            raise mine.error
+        return cast(T, mine.result)
+
+    def evict_frozen(self) -> int:
+        """Ends the sessions that others wait for, and whose process has gone silent inside a transaction."""
+        if self.is_sqlite:
+            return 0
+        with self.write() as conn:
+            return len(conn.execute(_EVICT_FROZEN).all())
 
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
 
     def _forget_connections(self) -> None:
-        self._locks.clear()
         self._reader.dispose(close=False)
         self._writer.dispose(close=False)
 
@@ -160,7 +197,12 @@ def _postgres_engine(address: URL) -> Engine:
         engine = create_engine(
             address,
             # A prepared statement would keep the plan that suited its table while that was nearly empty.
-            connect_args={"prepare_threshold": None, "connect_timeout": 5, "client_encoding": "utf8"},
+            connect_args={
+                "prepare_threshold": None,
+                "connect_timeout": 5,
+                "client_encoding": "utf8",
+                "application_name": "errmgr",
+            },
             pool_size=8,
             max_overflow=24,
             pool_pre_ping=True,
@@ -174,6 +216,7 @@ def _postgres_engine(address: URL) -> Engine:
     def configure(connection: Any, _: object) -> None:
         # Compiling takes longer than any of these queries. Their pages are nearly always in memory.
         connection.execute("SET jit = off; SET random_page_cost = 1.1; SET work_mem = '32MB'")
+        connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
         connection.commit()
 
     return engine

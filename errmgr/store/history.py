@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, select
 
 from errmgr.domain.resolution import Report
 from errmgr.store import cohorts
-from errmgr.store.sql import among, fetch_by_digest, update_rows
+from errmgr.store.sql import among, fetch_by_digest, fetch_plain, update_rows
 from errmgr.store.tables import errors, events
 
 
@@ -64,7 +64,7 @@ def around(conn: Connection, step_id: int, lookup_keys: Collection[str], since: 
 
 
 def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredReport]:
-    rows = conn.execute(query).all()
+    rows = fetch_plain(conn, query)
     for id_, at, child, attempt, lookup, record, rule, caught_by, failures, since, cohort, status in rows:
         yield StoredReport(
             at,

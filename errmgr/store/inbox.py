@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from errmgr.store.sql import among
 from errmgr.store.tables import flow_settings, inbox
 
 # JSON cannot hold this byte.
 _SEPARATOR = b"\0"
-_MOST_REQUESTS = 5_000
 
 _ADD = (
     insert(inbox)
@@ -36,22 +35,18 @@ def add(conn: Connection, events: list[bytes], received_at: int) -> int:
     return int(conn.execute(_ADD, {"received_at": received_at, "size": len(joined), "events": joined}).scalar_one())
 
 
-def oldest(conn: Connection, most_bytes: int) -> tuple[list[Request], bool]:
-    """The next requests in order of arrival, one at the least, and whether more are waiting."""
-    waiting = conn.execute(select(inbox.c.id, inbox.c.size).order_by(inbox.c.id).limit(_MOST_REQUESTS + 1)).all()
-    ids: list[int] = []
-    for request_id, size in waiting[:_MOST_REQUESTS]:
-        most_bytes -= size
-        if ids and most_bytes < 0:
-            break
-        ids.append(request_id)
-    if not ids:
-        return [], False
-    columns = inbox.c.id, inbox.c.received_at, inbox.c.settings_version, inbox.c.events
+def read(conn: Connection, ids: list[int]) -> list[Request]:
+    """In order of arrival."""
+    columns = inbox.c["id", "received_at", "settings_version", "events"]
     rows = conn.execute(select(*columns).where(among(conn, inbox.c.id, ids)).order_by(inbox.c.id))
-    return [Request(id_, at, version, body.split(_SEPARATOR)) for id_, at, version, body in rows], len(waiting) > len(
-        ids
-    )
+    return [Request(id_, at, version, body.split(_SEPARATOR)) for id_, at, version, body in rows]
+
+
+def replace(conn: Connection, request_id: int, events: list[bytes]) -> None:
+    if events:
+        conn.execute(update(inbox).where(inbox.c.id == request_id).values(events=_SEPARATOR.join(events)))
+    else:
+        remove(conn, [request_id])
 
 
 def remove(conn: Connection, ids: list[int]) -> int:

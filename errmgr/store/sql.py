@@ -40,6 +40,17 @@ def fetch_by_digest(
     return [row for part in parts for row in conn.execute(query.where(target.in_(part))).all()]
 
 
+def fetch_plain(conn: Connection, query: Select[*tuple[Any, ...]]) -> Sequence[Sequence[Any]]:
+    """Many rows of text and whole numbers, in no order.
+
+    SQLite's driver gives up the GIL for each row, and must then wait for any busy thread. So they come as one.
+    """
+    if not is_sqlite(conn):
+        return conn.execute(query).all()
+    rows = query.subquery()
+    return msgspec.json.decode(conn.execute(select(func.json_group_array(func.json_array(*rows.c)))).scalar_one())  # type: ignore[no-any-return]
+
+
 def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
     """Keeps SQLite off this column's index. It has no statistics to choose by, while the tallies tell us the sizes."""
     if is_sqlite(conn):

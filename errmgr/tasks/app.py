@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -59,38 +60,46 @@ def _encode(event: object) -> bytes:
 
 @app.task(name="errmgr.apply", shared=False)
 def apply() -> None:
-    _work()
+    _attempt(work.do_waiting_work)
 
 
-def _work() -> None:
+def _attempt(job: Callable[[Context], object]) -> None:
     try:
-        work.do_waiting_work(context())
+        job(context())
     except Unavailable as error:
         log.warning("%s The work stays queued there.", error)
+    except Exception:
+        log.exception("The worker failed, and will try again.")
+
+
+def _evict_frozen(ctx: Context) -> None:
+    if ctx.database.evict_frozen():
+        log.warning("A process had frozen while it held a lock. Its transaction has been rolled back.")
 
 
 class Sweep(bootsteps.StartStopStep):
     """Looks for work on a timer, so that a lost wake-up or an absent broker only delays it."""
 
     requires = ("celery.worker.components:Pool",)
+    _threads: Sequence[threading.Thread] = ()
 
     def start(self, parent: Any) -> None:
         context()
-        self._thread = threading.Thread(target=self._run, name="errmgr-sweep", daemon=True)
-        self._thread.start()
+        # Eviction has its own thread, because the other may be the one that waits for the frozen process.
+        jobs = work.do_waiting_work, _evict_frozen
+        self._threads = [threading.Thread(target=self._repeat, args=[job], daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
 
-    def _run(self) -> None:
+    def _repeat(self, job: Callable[[Context], object]) -> None:
         while not context().stopping.is_set():
-            try:
-                _work()
-            except Exception:
-                log.exception("The sweep failed, and will run again.")
+            _attempt(job)
             context().stopping.wait(SWEEP_SECONDS)
 
     def stop(self, parent: Any) -> None:
-        if hasattr(self, "_thread"):
+        for thread in self._threads:
             context().stopping.set()
-            self._thread.join()
+            thread.join()
 
 
 app.steps["worker"].add(Sweep)

@@ -22,7 +22,7 @@ task_ignore_result = True
 task_acks_late = True
 task_reject_on_worker_lost = True
 
-# Events are applied in order and in batches, so a second process in one worker would only wait for the first.
+# One process applies whole batches. For more, start more workers.
 worker_pool = "solo"
 worker_prefetch_multiplier = 1
 worker_enable_remote_control = broker_url != _IN_PROCESS

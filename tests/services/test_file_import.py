@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from errmgr.services import applying, importing, tokens
+from errmgr.services import importing, preparing, tokens
 from tests.support.api import error, success
 
 REJECTED = "order_id,error\n1,Bad price\n1,No such item\n,Unknown\n,Unknown\n"
@@ -71,7 +71,7 @@ def test_a_bad_row_is_kept_among_the_rejects_once(api):
 
 
 def test_a_row_that_cannot_be_applied_counts_as_bad(api, monkeypatch):
-    monkeypatch.setattr(applying, "cause_title", lambda message, *_: {"a": "a"}[message])
+    monkeypatch.setattr(preparing, "cause_title", lambda message, *_: {"a": "a"}[message])
     result = upload(api, "error\na\nb\n", run="tue", complete="true")
     assert (counts(result), result["badRows"][0]["line"], result["cleared"]) == ((1, 0, 1), 3, None)
 

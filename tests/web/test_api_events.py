@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from errmgr.domain.bodies import MAX_EVENTS, MAX_REQUEST_BYTES
 from errmgr.domain.events import FIELDS
-from errmgr.services import applying
+from errmgr.services import applying, preparing
 from tests.support.api import error, success
 
 KEY_CASES = json.loads((Path(__file__).parents[1] / "cases/trace_keys.json").read_text())
@@ -191,9 +191,9 @@ def test_other_fields_and_long_details_are_kept(api):
     assert {name: found[name] for name in details} == details
 
 
-@pytest.mark.parametrize("stage", ["cause_title", "store_arrivals"])
-def test_event_that_cannot_be_applied_becomes_a_reject_and_holds_up_no_other(api, monkeypatch, stage):
-    real = getattr(applying, stage)
+@pytest.mark.parametrize(("module", "stage"), [(preparing, "cause_title"), (applying, "store_arrivals")])
+def test_event_that_cannot_be_applied_becomes_a_reject_and_holds_up_no_other(api, monkeypatch, module, stage):
+    real = getattr(module, stage)
 
     def faulty(*arguments):
         result = real(*arguments)
@@ -201,7 +201,7 @@ def test_event_that_cannot_be_applied_becomes_a_reject_and_holds_up_no_other(api
             raise ValueError("A fault in errmgr")
         return result
 
-    monkeypatch.setattr(applying, stage, faulty)
+    monkeypatch.setattr(module, stage, faulty)
     api.send(error(1), error(2), error(3, message="poison"), success(1), error(4))
     [reject] = api.get("/rejects")["rejects"]
     assert (api.open_keys(), "A fault in errmgr" in reject["reason"]) == (["2", "4"], True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from errmgr.domain.bodies import request_too_large
-from errmgr.domain.problems import NotAllowed, NotFound, Problem, TooLarge, Unavailable
+from errmgr.domain.problems import NotAllowed, NotFound, Overloaded, Problem, TooLarge, Unavailable
 from errmgr.domain.text import printable
 
 RETRY_AFTER_SECONDS = 5
@@ -23,8 +23,10 @@ def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, HTTPException):
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         return Refusal(error.code or 500, error.description or error.name, headers)
-    if isinstance(error, Unavailable):
-        return Refusal(503, str(error), {"Retry-After": str(RETRY_AFTER_SECONDS)})
+    if isinstance(error, Unavailable | Overloaded):
+        return Refusal(
+            503 if isinstance(error, Unavailable) else 429, str(error), {"Retry-After": str(RETRY_AFTER_SECONDS)}
+        )
     if isinstance(error, NotAllowed):
         return Refusal(403, str(error), {})
     if isinstance(error, Problem):

@@ -29,6 +29,18 @@ inbox = numbered(
     required("events", LargeBinary),
 )
 
+claims = Table(
+    "inbox_claims",
+    metadata,
+    Column("holder", Text, primary_key=True),
+    required("first_id", Int),
+    required("last_id", Int),
+    required("until", Int),
+    # Kept only on requests that a worker has abandoned: the event in hand, and the one at which that worker stopped.
+    Column("working_on", Text),
+    Column("suspect", Text),
+)
+
 rejects = numbered(
     "rejects",
     required("received_at", Int),

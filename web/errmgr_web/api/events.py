@@ -26,7 +26,9 @@ def send_events() -> Response:
     if wait not in ("true", "false", "1", "0"):
         raise InvalidInput("wait", "must be true or false")
     ctx = context()
-    receipt = intake.accept(ctx, split_events(raw_body()))
+    body = raw_body()
+    intake.check_room(ctx)
+    receipt = intake.accept(ctx, split_events(body))
     if receipt.rejected and not receipt.accepted:
         first = receipt.rejected[0]
         message = f"Every event was rejected. Event {first.index}: {first.reason}"

@@ -225,6 +225,16 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "inbox_claims",
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("first_id", Int, nullable=False),
+        sa.Column("last_id", Int, nullable=False),
+        sa.Column("until", Int, nullable=False),
+        sa.Column("working_on", sa.Text(), nullable=True),
+        sa.Column("suspect", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("holder", name=op.f("pk_inbox_claims")),
+    )
+    op.create_table(
         "item_counters",
         sa.Column("id", Int, autoincrement=False, nullable=False),
         sa.Column("item", Int, server_default=sa.text("0"), nullable=False),
