@@ -72,6 +72,11 @@ def parse_filter(values: Mapping[str, object]) -> Filter:
     return Filter(**{FILTER_NAMES[name]: _parse_value(name, value) for name, value in values.items()})
 
 
+def flat_name(name: str) -> str:
+    field = name.removeprefix("origin.")
+    return field if field in ORIGIN_COLUMNS else name
+
+
 def _flat(values: Mapping[str, object]) -> dict[str, object]:
     """Takes `origin.originId`, and an `origin` object as an error shows it, for the flat names."""
     flat: dict[str, object] = {}
@@ -82,9 +87,7 @@ def _flat(values: Mapping[str, object]) -> dict[str, object]:
                 raise InvalidInput("origin", f"must be an object with some of {', '.join(ORIGIN_COLUMNS)}")
             given = {f"origin.{field}": inner for field, inner in value.items()}
         for path, inner in given.items():
-            field = path.removeprefix("origin.")
-            field = field if field in ORIGIN_COLUMNS else path
-            if field in flat:
+            if (field := flat_name(path)) in flat:
                 raise InvalidInput(field, "is given more than once")
             flat[field] = inner
     return flat

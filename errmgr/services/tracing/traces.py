@@ -186,16 +186,17 @@ class _Subject:
         path = rule.child_path(failed.record, failed.child_index, failed.child)
         if path is None:
             return failed.child is None or failed.child in rule.children(record, failed.child)
-        child: Any = record
-        try:
-            for part in path:
-                child = child[part]
-        except (LookupError, TypeError):
+        index, before = int(path[-1]), rule.children(failed.record, failed.child)
+        after: Any = record
+        for part in path[:-1]:
+            after = after.get(part) if isinstance(after, dict) else None
+        if not isinstance(after, list) or index >= len(after):
             return False
-        sent = None if failed.child is None else child
-        now = rule.identify(record, failed.child_index, sent, failed.trace_key).child
-        # A child with no key is known by its place or its content. One that was put right has other content.
-        return now == self._error.child or str(self._error.child).startswith("content:")
+        if self._error.child.startswith("key:"):
+            sent = None if failed.child is None else after[index]
+            return bool(rule.identify(record, failed.child_index, sent, failed.trace_key).child == self._error.child)
+        # A child with no key may have been put right, so only its unchanged siblings can vouch for it.
+        return bool(before[:index] + before[index + 1 :] == after[:index] + after[index + 1 :])
 
 
 def _compositions(conn: Connection, live: Item) -> list[Composition]:

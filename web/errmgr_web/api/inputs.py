@@ -12,7 +12,7 @@ from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from errmgr.domain import jsontext
 from errmgr.domain.bodies import MAX_REQUEST_BYTES, request_too_large
-from errmgr.domain.filters import Filter, parse_filter, parse_id
+from errmgr.domain.filters import Filter, flat_name, parse_filter, parse_id
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.text import printable
 
@@ -51,7 +51,7 @@ def query(known: Collection[str] | None = None) -> dict[str, str]:
     for name, given in request.args.lists():
         if len(given) > 1:
             raise InvalidInput(name, "is given more than once")
-        if known is not None and name not in known:
+        if known is not None and flat_name(name) not in known:
             raise InvalidInput(name, f"is not a parameter of this route, which takes {', '.join(known) or 'none'}")
         values[name] = printable(given[0])
     return values

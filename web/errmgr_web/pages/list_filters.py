@@ -87,7 +87,7 @@ def mine() -> ResponseReturnValue:
 
 @page("/search")
 def search() -> ResponseReturnValue:
-    """A whole trace key finds its record, and an ID what it names. Other text is looked for in keys, messages and codes."""
+    """A trace key finds its record, and an ID what it names. Other text is looked for in keys, messages and codes."""
     text = printable(request.args.get("q", "").strip())
     if text and errors.count_errors(context(), Filter(status="all", trace_key=text)):
         return redirect(errors_url(status="all", traceKey=text), 303)
