@@ -64,7 +64,7 @@ def keep_others_out(conn: Connection, tables: Sequence[Table], *, readers_too: b
 def empty(conn: Connection, tables: Sequence[Table]) -> None:
     # Not TRUNCATE, which would show those who are reading an empty store.
     for table in reversed(tables):
-        if table.name not in NOT_BACKED_UP:
+        if table.name != "heartbeats":  # Those processes are still running.
             conn.execute(delete(table))
 
 

@@ -27,6 +27,7 @@ SWEEP_SECONDS = 1.0
 app = Celery("errmgr")
 app.set_default()  # The current app is set for one thread, and the embedded worker runs on another.
 app.config_from_object(os.environ.get("CELERY_CONFIG_MODULE") or "errmgr.tasks.config")
+signals.celeryd_init.connect(logs.configure)  # Celery warns of some things before it sets up its logging.
 signals.setup_logging.connect(logs.configure)
 
 
