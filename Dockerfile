@@ -7,11 +7,12 @@ RUN python -m venv /opt/errmgr \
     && /opt/errmgr/bin/pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
 
 FROM python:3.11-slim
-RUN useradd --uid 10001 --no-create-home errmgr \
-    && install --directory --owner errmgr --mode 700 /data
+RUN groupadd --gid 10001 errmgr \
+    && useradd --uid 10001 --gid errmgr --no-create-home errmgr \
+    && install --directory --owner errmgr --group errmgr --mode 700 /data
 COPY --from=build /opt/errmgr /opt/errmgr
 ENV PATH=/opt/errmgr/bin:$PATH ERRMGR_DATA_DIR=/data PYTHONUNBUFFERED=1
-USER 10001
+USER 10001:10001
 VOLUME /data
 EXPOSE 8750
 HEALTHCHECK --interval=15s --timeout=5s --start-period=20s \
