@@ -75,3 +75,12 @@ on("click", "[data-close-panel]", (_, event) => {
   event.preventDefault();
   closePanel();
 });
+
+// A retry usually ends within seconds, and the person who pressed the button is waiting to see how.
+setInterval(async () => {
+  const shown = holder.querySelector("[data-retrying]");
+  if (!shown || document.hidden) return;
+  const reply = await request(`${location.pathname}/panel${location.search}`).catch(() => null);
+  const ended = reply && !parse(await reply.text()).querySelector("[data-retrying]");
+  if (ended && shown.isConnected) drawPanel();
+}, 1000);
