@@ -32,6 +32,12 @@ def _naming_options(**renamed: str) -> Iterator[None]:
         raise
 
 
+def _collect_seldom() -> None:
+    # A batch makes many objects and no cycles, so frequent collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
+
 @click.command("import")
 @click.argument("file", type=click.File("rb"))
 @click.option("--flow", help="The flow of every row, in place of the file's own.")
@@ -56,9 +62,7 @@ def import_(file: IO[bytes], **options: Any) -> None:
     from errmgr.services import importing
 
     ctx = open_context()
-    # A batch makes many objects and no cycles, so frequent collections would find nothing.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    _collect_seldom()
     with _seekable(file) as source:
         with _naming_options():
             reading = importing.open_file(ctx, source, Path(str(file.name)).name, Options(**options))
@@ -70,6 +74,8 @@ def import_(file: IO[bytes], **options: Any) -> None:
             for row in bad:
                 click.echo(("\r\x1b[K" if drawn else "") + f"line {row.line}: {row.reason}", err=True)
             bar.update(rows)
+            # Finished queries hold their parameters in cycles. Between batches there is little else to look through.
+            gc.collect()
 
         with bar:
             result = importing.import_file(ctx, reading, ACTOR, progress)
@@ -134,8 +140,7 @@ def report(bom: bool, **wanted: str | None) -> None:
         raise InvalidInput("--flow", f"there is no flow named {chosen.flow!r}")
     if chosen.step and chosen.step not in known[chosen.flow]:
         raise InvalidInput("--step", f"the flow has no step named {chosen.step!r}")
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    _collect_seldom()
     try:
         sys.stdout.buffer.writelines(downloads.report_csv(ctx, chosen, bom=bom))
         sys.stdout.buffer.flush()

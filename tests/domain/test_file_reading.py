@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -183,6 +184,7 @@ def test_a_workbook_names_rows_as_the_spreadsheet_does_and_keeps_its_dates():
         (CLEAN, {"encoding": "base64"}, "encoding: 'base64'"),
         (CLEAN, {"time_column": "when"}, "timeColumn: "),
         (CLEAN, {"complete": True}, "run: "),
+        (workbook(A=[["error"], *[[]] * 9_998, {"XFD": "stray"}]), {}, "file: .* reaches cell XFD10000"),
         (b"PK\x03\x04 and no more", {}, "file: is not a workbook"),
         (workbook(A=[["error"], ["x"]], B=[["error"], ["y"]]), {}, "sheet: 'A', 'B'"),
         ("message,time\na,02/02/2027\nb,01/02/2027\n", {}, "dateOrder: line 3 has '01/02/2027'"),
@@ -250,6 +252,20 @@ def test_celigo_columns_become_fields_and_never_the_record():
     )
     assert (iso(found.occurred_at), found.record, two.event.classification) == ("2026-12-30T13:08:47Z", None, None)
     assert json.loads(two.body)["retryDataKey"] == "k"
+
+
+def test_a_record_that_is_text_is_refused_as_it_is_over_http():
+    (row,) = read('{"message": "m", "record": "seven"}')
+    assert row.reason.startswith("record: ")
+
+
+@settings(max_examples=60)
+@given(st.integers(4, len(SAVED["workbook"]) - 1), st.integers(0, 255))
+def test_a_damaged_workbook_is_read_whole_or_refused(place, byte):
+    data = bytearray(SAVED["workbook"])
+    data[place] = byte
+    with suppress(InvalidInput):
+        assert errors(bytes(data)) == ERRORS
 
 
 def test_numbers_in_json_keep_every_digit():

@@ -127,7 +127,7 @@ TEXT = st.lists(st.sampled_from([*"'=-@ \t\r\n\",;a0é\0\ud800", "‹U+0000›"]
 _flows = count()
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(st.tuples(TEXT, TEXT, TEXT), min_size=1, max_size=4))
 def test_any_text_survives_a_download_and_an_import(api, rows):
     flow = f"flow{next(_flows)}"

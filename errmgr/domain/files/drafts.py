@@ -38,7 +38,7 @@ def draft(layout: Layout, values: Sequence[Any], is_table: bool) -> tuple[Fields
         except ValueError as error:
             if name == "classification" and layout.kind == CELIGO:
                 others["celigoClassification"] = fields.pop(name)
-            elif not layout.strict or (name == "record" and value[0] not in "{["):
+            elif not layout.strict or (is_table and name == "record" and value[0] not in "{["):
                 record[layout.names[layout.fields[name]]] = fields.pop(name)
             elif name in _JSON_CELLS:
                 raise InvalidInput(name, f"is not valid JSON: {getattr(error, 'msg', error)}") from None

@@ -19,17 +19,8 @@ _BLOCK = 64 * 1024
 _HEAD_LINES = 300
 # Given other Latin code pages to choose from, the detector takes many short Windows-1252 files for one of them.
 _ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-    "cp949",
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _JSON_SUFFIXES = (".json", ".ndjson", ".jsonl")

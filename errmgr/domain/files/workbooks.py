@@ -1,5 +1,8 @@
 """Reads a sheet of an Excel workbook."""
 
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator
 from datetime import date, time
 from itertools import islice
@@ -12,11 +15,14 @@ from errmgr.domain.keytext import scalar_text
 from errmgr.domain.problems import InvalidInput
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_CELLS = 50_000_000
+_LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
 def find_sheet(file: IO[bytes], name: str | None, message_column: str | None) -> tuple[CalamineSheet, Header]:
     found, heads = [], []
     try:
+        _check_size(file)
         book = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if name is not None and name not in names:
@@ -26,13 +32,27 @@ def find_sheet(file: IO[bytes], name: str | None, message_column: str | None) ->
             heads.append(list(islice(read_cells(sheet), HEAD_ROWS)))
             if header := find_header(heads[-1], message_column):
                 found.append((sheet, header))
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError) as error:
         raise InvalidInput("file", f"is not a workbook that can be read: {error}") from None
     if not found:
         raise no_header([row for head in heads for row in head], message_column)
     if len(found) > 1:
         raise InvalidInput("sheet", f"{_listed([sheet.name for sheet, _ in found])} all hold errors. Name one.")
     return found[0]
+
+
+def _check_size(file: IO[bytes]) -> None:
+    """The reader makes room for every cell up to the last, so one stray cell in a far corner would end the process."""
+    if file.read(4) == SIGNATURES[0]:
+        archive = zipfile.ZipFile(file)
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and (last := _LAST_CELL.search(archive.open(name).read(4096))):
+                letters, rows = last[1].decode(), int(last[2])
+                columns = sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                if columns * rows > _MOST_CELLS:
+                    problem = f"has a sheet that reaches cell {letters}{rows}, past the limit of {_MOST_CELLS:,} cells"
+                    raise InvalidInput("file", f"{problem}. Delete the stray cells, or save it as CSV.")
+    file.seek(0)
 
 
 def _listed(names: list[str]) -> str:
