@@ -76,7 +76,7 @@ class Stamp:
             for source in sources
         ]
 
-    def insert_from(self, source: SelectBase[*tuple[Any, ...]] | FromClause, column: str | None = None) -> Insert:
+    def insert_from(self, source: SelectBase | FromClause, column: str | None = None) -> Insert:
         """An INSERT … SELECT. The source's columns go to the target's of the same names."""
         rows = source.subquery() if isinstance(source, SelectBase) else source
         given = {each.name.lower(): each for each in rows.columns}

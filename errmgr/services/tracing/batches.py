@@ -1,18 +1,15 @@
 """How the records of a batch fared at each step."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from errmgr.domain.filters import Filter
 from errmgr.domain.problems import NotFound
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
 from errmgr.services.context import Context
 from errmgr.store.errors import AnyRow
-from errmgr.store.matches import Matches
 from errmgr.store.tracing import lineage
 
 PAGE_SIZE = 50
@@ -89,10 +86,8 @@ def get_batch(ctx: Context, batch_id: str, flow: str | None = None, after: int =
         places = [place for place in everywhere if place.flow == flow]
         if flow is None or not places:
             raise NotFound(f"There is no batch with the ID {batch_id!r:.200}{f' in the flow {flow}' if flow else ''}.")
-        counts = Matches(conn, Filter(flow=flow, batch_id=batch_id, status="all")).counts()
-        found = Counter({(step, status): int(count) for step, status, count in lineage.errors_by_step(conn, counts)})
-        unresolved = Matches(conn, Filter(flow=flow, batch_id=batch_id, status="unresolved")).page(PAGE_SIZE)
-        failing = lineage.record_keys(conn, [error_id for _, error_id in unresolved])
+        found = lineage.error_counts(conn, batch_id, places)
+        failing = lineage.failing_keys(conn, batch_id, places, PAGE_SIZE)
         exported = lineage.exported_keys(conn, places[0].flow_id, batch_id, after, PAGE_SIZE + 1)
         keys = list(dict.fromkeys(key for _, key in exported[:PAGE_SIZE]))
         records = _records(conn, batch_id, places, [*failing, *keys])

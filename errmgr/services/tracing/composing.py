@@ -55,9 +55,9 @@ def compose(conn: Connection, arrivals: Sequence[Arrival], now: int) -> ItemLog 
     if not traced:
         return None
     keyed = [
-        (arrival, (traced[arrival.step_id], key))
+        (arrival, (traced[arrival.step_id], name))
         for arrival in arrivals
-        if arrival.step_id in traced and (key := arrival.identity.record_key)
+        if arrival.step_id in traced and (name := arrival.identity.record_key)
     ]
     before = items.live(conn, {key for _, key in keyed})
     live = dict(before)

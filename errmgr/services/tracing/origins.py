@@ -79,7 +79,7 @@ def list_origins(ctx: Context, wanted: Filter) -> Origins:
     for store, _, _, count, _ in groups:
         stores[store or ""] += count
     listed = [
-        OriginGroup(*group, error.flow, error.message[:500], error.data_set_id, to_datetime(error.occurred_at))
-        for group, error in zip(groups, newest, strict=False)
+        OriginGroup(store, row, column, count, id_, e.flow, e.message[:500], e.data_set_id, to_datetime(e.occurred_at))
+        for (store, row, column, count, id_), e in zip(groups, newest, strict=False)
     ]
     return Origins(listed, len(groups), stores.total(), dict(stores.most_common(LISTED)), complete, str(mark))

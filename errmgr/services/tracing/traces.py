@@ -131,8 +131,8 @@ class _Subject:
         return key_rule(self._settings, event.step)
 
     def _export(self, upto: AnyRow | None = None) -> AnyRow | None:
-        export_id = self.live and items.last_export(self._conn, self.live.key_id, upto and (upto.occurred_at, upto.id))
-        return self._if_same_record(export_id)
+        position = (upto.occurred_at, upto.id) if upto else None
+        return self._if_same_record(items.last_export(self._conn, self.live.key_id, position)) if self.live else None
 
     def _if_same_record(self, event_id: int | None) -> AnyRow | None:
         """A key from earlier settings may be another record's under the present ones."""

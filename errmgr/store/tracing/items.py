@@ -48,7 +48,7 @@ def flows_by_step(conn: Connection, step_ids: Collection[int]) -> dict[int, tupl
 
 
 def live(conn: Connection, keys: Collection[Key]) -> dict[Key, Item]:
-    found = {}
+    found: dict[Key, Item] = {}
     for flow_id, names in _by_flow(keys).items():
         query = select(item_keys.c.record_key, *_ITEM).join_from(item_keys, items, items.c.id == item_keys.c.live_id)
         query = query.where(
@@ -143,7 +143,7 @@ def statuses(conn: Connection, keys: Collection[Key]) -> dict[Key, str]:
 
 
 def find(conn: Connection, wanted: Mapping[str, str], before: int | None, limit: int) -> list[Found]:
-    """Newest first. `wanted` may hold uuid, trace_key, trace_id, batch_id and flow. An empty value matches none."""
+    """Newest first. `wanted` may hold uuid, trace_key, trace_id, batch_id and flow."""
     conditions: list[Condition] = [] if before is None else [items.c.id < before]
     # Only the narrowest may use its index.
     leader = next((name for name in ("uuid", "trace_key", "trace_id", "batch_id") if name in wanted), "flow")
@@ -210,7 +210,7 @@ def last_export(conn: Connection, key_id: int, upto: tuple[int, int] | None = No
     query = select(raw_items.c.event_id).where(raw_items.c.key_id == key_id, raw_items.c.shape != shape(None))
     if upto:
         query = query.where(tuple_(*position) <= upto)
-    return conn.scalar(query.order_by(*(part.desc() for part in position)).limit(1))
+    return conn.execute(query.order_by(*(part.desc() for part in position)).limit(1)).scalar()
 
 
 def key_has_trace(conn: Connection, key_id: int, trace_id: str) -> bool:

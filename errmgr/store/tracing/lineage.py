@@ -1,12 +1,13 @@
 """Finds the events behind an error, a batch or an origin."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, Subquery, func, select, text
+from sqlalchemy import Connection, Select, func, select, text
 
 from errmgr.domain.text import digest
 from errmgr.domain.trace_keys import SHOWN
-from errmgr.store import tables as t
 from errmgr.store.errors import AnyRow
 from errmgr.store.matches import IS_ERROR
 from errmgr.store.sql import among, unindexed
@@ -27,7 +28,7 @@ def last_success(conn: Connection, error: AnyRow) -> int | None:
     query = select(events.c.id).where(
         events.c.lookup_key == error.lookup_key, events.c.step_id == error.step_id, events.c.type.in_(SUCCESSES), about
     )
-    return conn.scalar(query.order_by(events.c.occurred_at.desc(), events.c.id.desc()).limit(1))
+    return conn.execute(query.order_by(events.c.occurred_at.desc(), events.c.id.desc()).limit(1)).scalar()
 
 
 def raw_events(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
@@ -35,12 +36,10 @@ def raw_events(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
     return {row.id: row for row in conn.execute(query)}
 
 
-def steps_of_batch(conn: Connection, name: str, flow: str | None = None) -> Sequence[AnyRow]:
+def steps_of_batch(conn: Connection, name: str) -> Sequence[AnyRow]:
     """In each flow's order of steps."""
     query = select(batch_steps, steps.c.flow_id, *_PLACES).select_from(batch_steps.join(steps).join(flows))
     query = query.where(batch_steps.c.name_digest == digest(name))
-    if flow is not None:
-        query = query.where(flows.c.name == flow)
     return conn.execute(query.order_by(flows.c.name, batch_steps.c.exported == 0, steps.c.id)).all()
 
 
@@ -68,15 +67,28 @@ def exported_keys(conn: Connection, flow_id: int, batch: str, after: int, limit:
     return conn.execute(query.where(among(conn, items.c.id, conn.scalars(ids).all())).order_by(items.c.id)).all()
 
 
-def record_keys(conn: Connection, ids: Sequence[int]) -> list[str]:
-    """Of these events, in their order and each once."""
-    rows = conn.execute(select(events.c.id, events.c.record_key).where(among(conn, events.c.id, ids)))
-    keys = {id_: key for id_, key in rows}  # noqa: C416
-    return list(dict.fromkeys(key for id_ in ids if (key := keys[id_])))
+def _errors_of_batch(conn: Connection, batch: str, places: Sequence[AnyRow]) -> Select[*tuple[Any, ...]]:
+    at_steps = among(conn, unindexed(conn, events.c.step_id), [place.step_id for place in places])
+    source = events.join(errors, errors.c.id == events.c.id)
+    return select().select_from(source).where(events.c.batch_id == batch, IS_ERROR, at_steps)
+
+
+def error_counts(conn: Connection, batch: str, places: Sequence[AnyRow]) -> Counter[tuple[int, str]]:
+    """By step id and status. `places` come from `steps_of_batch`."""
+    group = errors.c.step_id, errors.c.status
+    query = _errors_of_batch(conn, batch, places).add_columns(*group, func.count()).group_by(*group)
+    return Counter({(step_id, status): count for step_id, status, count in conn.execute(query)})
+
+
+def failing_keys(conn: Connection, batch: str, places: Sequence[AnyRow], limit: int) -> list[str]:
+    """The records of the batch's newest unresolved errors."""
+    query = _errors_of_batch(conn, batch, places).add_columns(events.c.record_key)
+    query = query.where(errors.c.resolved_at.is_(None), events.c.record_key.is_not(None))
+    return list(dict.fromkeys(conn.scalars(query.order_by(events.c.id.desc()).limit(limit))))
 
 
 def events_in_batch(conn: Connection, batch: str, places: Sequence[AnyRow], keys: Collection[str]) -> Sequence[AnyRow]:
-    """What the batch did with these records. `places` come from `steps_of_batch`."""
+    """What the batch did with these records."""
     query = select(*events.c["id", "step_id", "record_key", "type"], errors.c.status)
     query = query.outerjoin_from(events, errors, errors.c.id == events.c.id).where(
         events.c.lookup_key.is_not(None),
@@ -86,13 +98,6 @@ def events_in_batch(conn: Connection, batch: str, places: Sequence[AnyRow], keys
         unindexed(conn, events.c.batch_id) == batch,
     )
     return conn.execute(query.limit(_MOST_BATCH_EVENTS)).all()
-
-
-def errors_by_step(conn: Connection, counts: Subquery) -> Sequence[AnyRow]:
-    """Takes `Matches.counts`. Returns rows of step id, status and count."""
-    source = counts.join(t.cohorts, t.cohorts.c.id == counts.c.cohort_id).join(t.causes)
-    query = select(t.causes.c.step_id, counts.c.status, func.sum(counts.c["count"])).select_from(source)
-    return conn.execute(query.group_by(t.causes.c.step_id, counts.c.status)).all()
 
 
 def newest_with_origin(conn: Connection, limit: int) -> list[int]:

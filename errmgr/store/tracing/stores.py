@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, insert, select, update
 
 from errmgr.domain.data_sets import Store
-from errmgr.store.sql import contains
+from errmgr.store.sql import Condition, contains
 from errmgr.store.tables import flow_settings, flows
 from errmgr.store.tables.tracing import stores
 
 
 def registered(conn: Connection, at: int | None = None) -> list[Store]:
     """As they were at that time. By default, as they are now."""
-    held = stores.c.ended_at.is_(None)
+    held: Condition = stores.c.ended_at.is_(None)
     if at is not None:
         held = (stores.c.saved_at <= at) & (held | (stores.c.ended_at > at))
     rows = conn.execute(select(*stores.c["kind", "data_set", "workflow", "name"]).where(held))
