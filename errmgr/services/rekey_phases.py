@@ -132,8 +132,10 @@ def _settle(ctx: Context, conn: Connection, job: AnyRow) -> Write:
             by_step[step_id].append((key, first_at))
         changed = []
         for step_id, keys in by_step.items():
-            stored = history.around(conn, step_id, [key for key, _ in keys], min(at for _, at in keys) - 1)
-            changed += _run_table(comparable(conn, stored, rules[step_id]), auto_resolve)
+            stored = history.around(
+                conn, dict.fromkeys(((step_id, key) for key, _ in keys), min(at for _, at in keys) - 1)
+            )
+            changed += _run_table(comparable(conn, stored, rules), auto_resolve)
         if changed:
             _save(ctx, conn, job, changed)
         rekeys.change(conn, job.id, after_key=part[-1][0], settled=job.settled + size)

@@ -16,12 +16,14 @@ from errmgr.services.tracing import composing
 from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
+from errmgr.store.sql import prefer_indexes
 from errmgr.store.tables.tracing import batch_steps
 from errmgr.store.tallies import recounting
 
 
 def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> list[str]:
     """Returns the item log's lines, to be written once the transaction has committed."""
+    prefer_indexes(conn)
     new = _without_repeats(conn, arrivals)
     if not new:
         return []
@@ -99,32 +101,29 @@ def _count_batches(conn: Connection, arrivals: Sequence[Arrival]) -> None:
 
 def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.StoredReport]:
     """Returns the stored errors that have changed."""
-    by_step: defaultdict[int, list[Arrival]] = defaultdict(list)
+    records: defaultdict[tuple[int, str, str | None], list[Report]] = defaultdict(list)
+    since: dict[tuple[int, str], int] = {}
     for arrival in arrivals:
         arrival.failures, arrival.failing_since = 0, arrival.occurred_at
         if arrival.lookup_key is None:
             arrival.failures = 1
         elif arrival.failed or arrival.event.type == "success":
-            by_step[arrival.step_id].append(arrival)
+            place = arrival.step_id, arrival.lookup_key
+            records[*place, arrival.identity.record_key].append(arrival)
+            if since.setdefault(place, arrival.occurred_at) > arrival.occurred_at:
+                since[place] = arrival.occurred_at
 
-    changed = []
-    for step_id, new in by_step.items():
-        records: defaultdict[tuple[str | None, str | None], list[Report]] = defaultdict(list)
-        for arrival in new:
-            records[arrival.lookup_key, arrival.identity.record_key].append(arrival)
-        since = min(arrival.occurred_at for arrival in new)
-        stored = history.around(conn, step_id, {key for key, _ in records if key}, since)
-        stored = comparable(conn, stored, new[0].rule)
-        for report in stored:
-            if (key := (report.lookup_key, report.record_key)) in records:
-                records[key].append(report)
-        for reports in records.values():
-            if len(reports) == 1:
-                reports[0].failures = 1
-            else:
-                settle(reports, auto_resolve=new[0].settings.auto_resolve)
-        changed += [report for report in stored if report.changed]
-    return changed
+    of_step = {arrival.step_id: arrival for arrival in arrivals}
+    stored = comparable(conn, history.around(conn, since), {step_id: a.rule for step_id, a in of_step.items()})
+    for report in stored:
+        if (key := (report.step_id, report.lookup_key, report.record_key)) in records:
+            records[key].append(report)
+    for (step_id, _, _), reports in records.items():
+        if len(reports) == 1:
+            reports[0].failures = 1
+        else:
+            settle(reports, auto_resolve=of_step[step_id].settings.auto_resolve)
+    return [report for report in stored if report.changed]
 
 
 def _group(conn: Connection, errors: Sequence[Arrival], now: int) -> None:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from errmgr.domain.problems import Unavailable
-from errmgr.services import heartbeats, muting, notifying, rekeying
+from errmgr.services import heartbeats, indexing, muting, notifying, rekeying
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 from errmgr.services.retries import control, sending, starting
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 JOBS: tuple[Callable[[Context], bool], ...] = (
     heartbeats.beat,
     apply_batch,
+    indexing.advance,
     muting.end_spent_mutes,
     control.settle_batches,
     control.expire,

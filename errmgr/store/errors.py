@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, select, update
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
 from errmgr.store.database import take_marks
-from errmgr.store.sql import Condition, among, unindexed, update_rows
+from errmgr.store.sql import Condition, among, fetch_ids, unindexed, update_rows
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.retries import scheduled
 from errmgr.store.tallies import recounting
@@ -51,7 +51,7 @@ def event(conn: Connection, event_id: int) -> AnyRow | None:
 
 
 def having(conn: Connection, ids: Collection[int], *conditions: Condition) -> list[int]:
-    return list(conn.scalars(select(errors.c.id).where(among(conn, errors.c.id, ids), *conditions)))
+    return fetch_ids(conn, select(errors.c.id).where(among(conn, errors.c.id, ids), *conditions))
 
 
 def unresolved(conn: Connection, ids: Collection[int]) -> list[int]:

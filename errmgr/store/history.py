@@ -1,17 +1,18 @@
 """Reads and writes what the auto-resolve table works on."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import Connection, Select, select
 
 from errmgr.domain.resolution import Report
 from errmgr.store import cohorts
-from errmgr.store.sql import among, fetch_by_digest, fetch_plain, update_rows
+from errmgr.store.sql import fetch_by_digest, fetch_plain, given, update_rows
 from errmgr.store.tables import errors, events
 
 
 class StoredReport(Report, kw_only=True, gc=False):
+    step_id: int
     lookup_key: str
     record_key: str | None
     key_rule: int | None
@@ -25,14 +26,8 @@ class StoredReport(Report, kw_only=True, gc=False):
 
 
 _COLUMNS = (
-    *events.c["id", "occurred_at", "child", "attempt_id", "lookup_key", "record_key", "key_rule"],
+    *events.c["id", "occurred_at", "child", "attempt_id", "step_id", "lookup_key", "record_key", "key_rule"],
     *errors.c["caught_by", "failures", "failing_since", "cohort_id", "status"],
-)
-_STANDING = select(*_COLUMNS).join_from(errors, events, errors.c.id == events.c.id).where(errors.c.caught_by.is_(None))
-_LATER = (
-    select(*_COLUMNS)
-    .outerjoin_from(events, errors, errors.c.id == events.c.id)
-    .where(events.c.type.in_(("error", "success")))
 )
 
 
@@ -42,18 +37,26 @@ def known_fingerprints(conn: Connection, fingerprints: Collection[bytes]) -> set
     return {row[0] for row in fetch_by_digest(conn, select(events.c.fingerprint), events.c.fingerprint, fingerprints)}
 
 
-def around(conn: Connection, step_id: int, lookup_keys: Collection[str], since: int) -> list[StoredReport]:
-    """What `settle` needs of these records at this step, for new events from `since` on."""
-    standing = _STANDING.where(
-        errors.c.step_id == step_id,
-        errors.c.lookup_key.is_not(None),
-        among(conn, errors.c.lookup_key, lookup_keys),
+def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[StoredReport]:
+    """What `settle` needs of some records. Takes each step id and lookup key, with its earliest new event's time."""
+    if not since:
+        return []
+    wanted = given(conn, events.c["step_id", "lookup_key", "occurred_at"], [(*key, at) for key, at in since.items()])
+    standing = (
+        select(*_COLUMNS)
+        .join_from(
+            wanted, errors, (errors.c.lookup_key == wanted.c.lookup_key) & (errors.c.step_id == wanted.c.step_id)
+        )
+        .join(events, events.c.id == errors.c.id)
+        .where(errors.c.caught_by.is_(None))
     )
-    later = _LATER.where(
-        events.c.step_id == step_id,
-        events.c.lookup_key.is_not(None),
-        among(conn, events.c.lookup_key, lookup_keys),
-        events.c.occurred_at > since,
+    later = (
+        select(*_COLUMNS)
+        .join_from(
+            wanted, events, (events.c.lookup_key == wanted.c.lookup_key) & (events.c.step_id == wanted.c.step_id)
+        )
+        .outerjoin(errors, errors.c.id == events.c.id)
+        .where(events.c.occurred_at > wanted.c.occurred_at, events.c.type.in_(("error", "success")))
     )
     found = {report.id: report for query in (standing, later) for report in _read(conn, query)}
     unresolved = [report for report in found.values() if report.status in ("open", "retrying")]
@@ -65,7 +68,7 @@ def around(conn: Connection, step_id: int, lookup_keys: Collection[str], since: 
 
 def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredReport]:
     rows = fetch_plain(conn, query)
-    for id_, at, child, attempt, lookup, record, rule, caught_by, failures, since, cohort, status in rows:
+    for id_, at, child, attempt, step, lookup, record, rule, caught_by, failures, since, cohort, status in rows:
         yield StoredReport(
             at,
             id_,
@@ -76,6 +79,7 @@ def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredR
             None,
             failures or 0,
             since or 0,
+            step_id=step,
             lookup_key=lookup,
             record_key=record,
             key_rule=rule,

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Subquery, func, literal_column, or_, select, tuple_
+from sqlalchemy import ColumnElement, CompoundSelect, Connection, Subquery, func, literal_column, or_, select, tuple_
 
 from errmgr.domain.filters import Filter, search_text
 from errmgr.domain.trace_keys import SHOWN, lookup_keys
-from errmgr.store import runs
+from errmgr.store import runs, search_index
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES, pack_tags
-from errmgr.store.sql import Condition, among, contains, unindexed
+from errmgr.store.sql import Condition, among, contains, fetch_ids, unindexed
 from errmgr.store.tables import errors, events, tallies
 
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
@@ -43,7 +43,7 @@ class Matches:
 
     def counts(self) -> Subquery:
         """Rows of cohort_id, status, reason, count, first_at and last_at. The times may be wider than the matches."""
-        if not (self._row_conditions or self._pointers):
+        if self.tallied:
             return select(tallies).where(*self._tally_conditions).subquery()
         reason = errors.c.resolved_reason
         times = func.min(errors.c.occurred_at).label("first_at"), func.max(errors.c.occurred_at).label("last_at")
@@ -52,7 +52,7 @@ class Matches:
         return query.group_by(errors.c.status, errors.c.cohort_id, reason).subquery()
 
     def total(self) -> int:
-        if not (self._row_conditions or self._pointers):
+        if self.tallied:
             return self._extent[0]
         if self._few is not None:
             return len(self._few)
@@ -72,7 +72,7 @@ class Matches:
     def ids(self) -> list[int]:
         if self._few is not None:
             return sorted(self._few)
-        return sorted(self._conn.scalars(select(errors.c.id).where(*self._conditions())))
+        return sorted(fetch_ids(self._conn, select(errors.c.id).where(*self._conditions())))
 
     def among(self, ids: Collection[int]) -> list[int]:
         """Those of these errors that match."""
@@ -120,7 +120,7 @@ class Matches:
             return []
         if not (self._pointers or self._filter.q or self._extent[0] <= _FEW):
             return None
-        found = list(self._conn.scalars(select(errors.c.id).where(*self._search()).limit(_FEW + 1)))
+        found = fetch_ids(self._conn, select(errors.c.id).where(*self._search()).limit(_FEW + 1))
         return found if len(found) <= _FEW else None
 
     def _conditions(self) -> list[Condition]:
@@ -130,10 +130,18 @@ class Matches:
         """Every condition, written so that the narrowest one leads."""
         conn, statuses = self._conn, self._filter.statuses
         any_status = unindexed(conn, errors.c.status).in_(statuses)
+        if self._candidates is not None:
+            return [errors.c.id.in_(self._candidates), any_status, *self._in_cohorts(indexed=False), *self._checks]
         # For a text search, reading the table in order beats fetching a large part of it through an index.
         if self._pointers or (self._filter.q and self._extent[0] * 3 > self._stored):
             return [any_status, *self._in_cohorts(indexed=False), *self._checks]
         return [errors.c.status.in_(statuses), *self._in_cohorts(indexed=True), *self._bounds, *self._checks]
+
+    @cached_property
+    def _candidates(self) -> CompoundSelect[int] | None:
+        if not self._filter.q or self._pointers or self._extent[0] <= _FEW:
+            return None
+        return search_index.candidates(self._conn, search_text(self._filter.q))
 
     @cached_property
     def _stored(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, Table, select
 
 from errmgr.domain.text import digest
-from errmgr.store.sql import greatest, least, upsert
+from errmgr.store.sql import add_up, among, fetch_by_digest, unindexed
 from errmgr.store.tables import runs
 
 _COUNTERS = {"error": "errors", "success": "successes", "exported": "exported", "ignored": "ignored"}
@@ -36,10 +36,8 @@ def record(
             total["first_at"] = at
     if not totals:
         return {}
-    add = upsert(conn, table)
-    changes = {name: table.c[name] + add.excluded[name] for name in _COUNTERS.values()}
-    changes["first_at"] = least(conn, table.c.first_at, add.excluded.first_at)
-    changes["last_at"] = greatest(conn, table.c.last_at, add.excluded.last_at)
-    add = add.on_conflict_do_update(index_elements=["name_digest", "step_id"], set_=changes)
-    rows = conn.execute(add.returning(table.c.step_id, table.c.name, table.c.id), list(totals.values()))
+    add_up(conn, table, ("name_digest", "step_id"), tuple(_COUNTERS.values()), list(totals.values()))
+    of_steps = among(conn, unindexed(conn, table.c.step_id), {step_id for step_id, _ in totals})
+    query = select(*table.c["step_id", "name", "id"]).where(of_steps)
+    rows = fetch_by_digest(conn, query, table.c.name_digest, {total["name_digest"] for total in totals.values()})
     return {(step_id, name): run_id for step_id, name, run_id in rows}

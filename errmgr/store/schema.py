@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from errmgr.domain.problems import Problem
+from errmgr.store import search_index
 from errmgr.store.database import Database, lock_until_commit
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -31,6 +32,7 @@ def migrate(database: Database) -> None:
         raise Problem(f"The database has format {stored}, and this errmgr knows only up to {known[-1]}. Upgrade it.")
     with database.write() as conn:
         lock_until_commit(conn, "migrate")
+        search_index.drop(conn)  # No revision has to know of it, and workers build it anew.
         upgrade(conn, "head")
 
 

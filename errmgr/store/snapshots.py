@@ -4,13 +4,26 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, MetaData, Table, create_engine, delete, exc, insert, inspect, literal, select, update
+from sqlalchemy import (
+    Connection,
+    MetaData,
+    Table,
+    create_engine,
+    delete,
+    exc,
+    func,
+    insert,
+    inspect,
+    literal,
+    select,
+    update,
+)
 
 from errmgr.domain.problems import Unavailable
-from errmgr.store import schema, sequences
+from errmgr.store import schema, search_index, sequences
 from errmgr.store.database import WAIT_SECONDS, take_marks
 from errmgr.store.sql import is_sqlite
-from errmgr.store.tables import errors, metadata
+from errmgr.store.tables import errors, inbox, metadata
 
 # About the running processes and not about the data.
 NOT_BACKED_UP = frozenset({"heartbeats", "inbox_claims"})
@@ -62,6 +75,7 @@ def keep_others_out(conn: Connection, tables: Sequence[Table], *, readers_too: b
 
 
 def empty(conn: Connection, tables: Sequence[Table]) -> None:
+    search_index.drop(conn)
     # Not TRUNCATE, which would show those who are reading an empty store.
     for table in reversed(tables):
         if table.name != "heartbeats":  # Those processes are still running.
@@ -69,6 +83,7 @@ def empty(conn: Connection, tables: Sequence[Table]) -> None:
 
 
 def drop(conn: Connection, tables: Sequence[Table]) -> None:
+    search_index.drop(conn)
     for table in reversed(tables):
         table.drop(conn)
     conn.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
@@ -95,6 +110,16 @@ def move_counters_past(conn: Connection, tables: Sequence[Table], floors: Mappin
             row = present.get(table.name, {})
             values = {name: max(floor.get(name, 0), row.get(name, 0)) for name in table.c.keys()}  # noqa: SIM118
             conn.execute((update(table) if row else insert(table)).values(values))
+
+
+def renumber_inbox(conn: Connection, floor: int) -> None:
+    """A worker may hold a request of the replaced store, and must not strike off a restored one that has its id."""
+    first, last = conn.execute(select(func.min(inbox.c.id), func.max(inbox.c.id))).one()
+    if first is not None:
+        # By way of negative ids, since the old and the new ones may overlap.
+        conn.execute(update(inbox).values(id=first - 1 - inbox.c.id))
+        conn.execute(update(inbox).values(id=floor - inbox.c.id))
+        sequences.move_past(conn, inbox, floor + last - first + 1)
 
 
 def outdate_lists(conn: Connection) -> None:

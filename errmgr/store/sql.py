@@ -7,7 +7,22 @@ from itertools import chain
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, any_, column, exc, func, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Subquery,
+    Table,
+    Text,
+    any_,
+    cast,
+    column,
+    exc,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 _SQLITE_VARIABLES = 32_000
@@ -51,6 +66,31 @@ def fetch_plain(conn: Connection, query: Select[*tuple[Any, ...]]) -> Sequence[S
     return msgspec.json.decode(conn.execute(select(func.json_group_array(func.json_array(*rows.c)))).scalar_one())  # type: ignore[no-any-return]
 
 
+def fetch_ids(conn: Connection, query: Select[int]) -> list[int]:
+    """`fetch_plain` for one column."""
+    gather = func.json_group_array if is_sqlite(conn) else func.json_agg
+    found = conn.scalar(select(cast(gather(*query.subquery().c), Text)))
+    return msgspec.json.decode(found or "[]", type=list[int])
+
+
+def given(conn: Connection, columns: Sequence[ColumnElement[Any]], rows: Sequence[Sequence[int | str]]) -> Subquery:
+    """Rows to join on, under the names and types of `columns`."""
+    if is_sqlite(conn):
+        listed = func.json_each(msgspec.json.encode(rows).decode()).table_valued("value")
+        values = (func.json_extract(listed.c.value, f"$[{at}]").label(c.name) for at, c in enumerate(columns))
+        # With a limit SQLite keeps this a query of its own, and so reads each row's JSON once.
+        return select(*values).limit(len(rows)).subquery()
+    arrays = (literal([row[at] for row in rows], postgresql.ARRAY(c.type)) for at, c in enumerate(columns))
+    return select(*(func.unnest(array).label(c.name) for array, c in zip(arrays, columns, strict=True))).subquery()
+
+
+def prefer_indexes(conn: Connection) -> None:
+    """For a transaction that finds every row by key. PostgreSQL's statistics lag behind tables that grow this fast."""
+    if not is_sqlite(conn):
+        plans = "seqscan", "hashjoin", "mergejoin", "bitmapscan"
+        conn.exec_driver_sql("; ".join(f"SET LOCAL enable_{plan} = off" for plan in plans))
+
+
 def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
     """Keeps SQLite off this column's index. It has no statistics to choose by, while the tallies tell us the sizes."""
     if is_sqlite(conn):
@@ -61,10 +101,6 @@ def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any
 def contains(conn: Connection, target: ColumnElement[Any], text: str) -> Condition:
     """Unlike LIKE, it has no wildcards and no cap on the length."""
     return (func.instr if is_sqlite(conn) else func.strpos)(target, text) > 0
-
-
-def least(conn: Connection, *values: Any) -> ColumnElement[Any]:
-    return (func.min if is_sqlite(conn) else func.least)(*values)
 
 
 def greatest(conn: Connection, *values: Any) -> ColumnElement[Any]:
@@ -106,17 +142,43 @@ def all_rows(conn: Connection, table: Table) -> Iterator[Sequence[Any]]:
 
 def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row is an id, and then its values for `names`."""
-    if not rows:
-        return
     changes = ", ".join(f"{name} = given.column{number}" for number, name in enumerate(names, 2))
     statement = f"UPDATE {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
+    _run_on_rows(conn, statement, table, ("id", *names), rows)
+
+
+def add_up(
+    conn: Connection, table: Table, key: Sequence[str], sums: Sequence[str], rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """Inserts the rows, or adds their `sums` to the row with the same `key`, and widens its first_at and last_at."""
+    if not rows:
+        return
+    names = list(rows[0])
+    changes = [f"{name} = {table.name}.{name} + excluded.{name}" for name in sums]
+    widen = {"first_at": "min", "last_at": "max"} if is_sqlite(conn) else {"first_at": "least", "last_at": "greatest"}
+    changes += [
+        f"{name} = {pick}({table.name}.{name}, excluded.{name})" for name, pick in widen.items() if name in names
+    ]
+    statement = (
+        f"INSERT INTO {table.name} ({', '.join(names)}) SELECT * FROM {{}} WHERE true "
+        f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
+    )
+    _run_on_rows(conn, statement, table, names, [tuple(row.values()) for row in rows])
+
+
+def _run_on_rows(
+    conn: Connection, statement: str, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    """In the statement, `{}` stands for the rows: a table named given, with column1, column2 and so on."""
+    if not rows:
+        return
     with _cursor(conn) as cursor:
         if is_sqlite(conn):
             for values, parameters in _sqlite_values(rows):
                 cursor.execute(statement.format(f"(VALUES {values}) AS given"), parameters)
         else:
-            arrays = ", ".join(f"%s::{_postgres_type(conn, table, name)}[]" for name in ("id", *names))
-            aliases = ", ".join(f"column{number}" for number in range(1, len(names) + 2))
+            arrays = ", ".join(f"%s::{_postgres_type(conn, table, name)}[]" for name in names)
+            aliases = ", ".join(f"column{number}" for number in range(1, len(names) + 1))
             parameters = [list(values) for values in zip(*rows, strict=True)]
             cursor.execute(statement.format(f"unnest({arrays}) AS given ({aliases})"), parameters)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import ColumnElement, Connection, func, literal_column, select
 
 from errmgr.domain.times import HOUR
-from errmgr.store.sql import Condition, among, greatest, least, upsert
+from errmgr.store.sql import Condition, add_up, among, fetch_plain
 from errmgr.store.tables import cohorts, errors, tallies, trends
 
 _HOUR: ColumnElement[int] = literal_column(str(HOUR))
@@ -41,7 +41,7 @@ class _Difference:
         self._trends: dict[tuple[int, int], list[int]] = {}
 
     def count(self, conn: Connection, which: Condition, sign: int) -> None:
-        rows = conn.execute(_COUNTS.where(which).group_by(*_GROUP))
+        rows = fetch_plain(conn, _COUNTS.where(which).group_by(*_GROUP))
         for cause_id, cohort_id, status, reason, hour, resolved_hour, count, first_at, last_at in rows:
             key = cohort_id, status, reason or ""
             total, first, last = self._tallies.get(key, (0, first_at, last_at))
@@ -51,21 +51,9 @@ class _Difference:
                 self._trends.setdefault((cause_id, resolved_hour), [0, 0])[1] += sign * count
 
     def save(self, conn: Connection) -> None:
-        if self._tallies:
-            add = upsert(conn, tallies)
-            changes = {
-                "count": tallies.c["count"] + add.excluded["count"],
-                "first_at": least(conn, tallies.c.first_at, add.excluded.first_at),
-                "last_at": greatest(conn, tallies.c.last_at, add.excluded.last_at),
-            }
-            conn.execute(
-                add.on_conflict_do_update(index_elements=tallies.primary_key, set_=changes),
-                [dict(zip(tallies.c.keys(), key + value, strict=True)) for key, value in self._tallies.items()],
-            )
-        if moved := [(*key, *value) for key, value in self._trends.items() if any(value)]:
-            add = upsert(conn, trends)
-            changes = {name: trends.c[name] + add.excluded[name] for name in ("occurred", "resolved")}
-            conn.execute(
-                add.on_conflict_do_update(index_elements=trends.primary_key, set_=changes),
-                [dict(zip(trends.c.keys(), row, strict=True)) for row in moved],
-            )
+        names = tallies.c.keys()
+        counts = [dict(zip(names, key + value, strict=True)) for key, value in self._tallies.items()]
+        add_up(conn, tallies, names[:3], ["count"], counts)
+        names = trends.c.keys()
+        hours = [dict(zip(names, (*key, *value), strict=True)) for key, value in self._trends.items() if any(value)]
+        add_up(conn, trends, names[:2], names[2:], hours)

@@ -1,0 +1,83 @@
+"""A trigram index that narrows a text search, on SQLite.
+
+It is built behind ingest, from nothing but `errors.search_text`, so it is no part of the stored format and may be
+dropped at any time. A search reads the errors that it does not hold yet, and checks every candidate.
+"""
+
+from itertools import accumulate
+
+from sqlalchemy import CompoundSelect, Connection, column, func, select, table, union_all
+
+from errmgr.store.sql import contains, fetch_plain, is_sqlite
+from errmgr.store.tables import errors
+
+PREFIX = "search_index"
+LEAST_NEW = 2_000
+_PART, _PART_CHARACTERS = 10_000, 2_000_000
+_MOST_TRIGRAMS = 12
+_MOST_CANDIDATES = 100_000
+
+_index = table(PREFIX, column("rowid"), column(PREFIX), column("text"))
+_reach = table(f"{PREFIX}_reach", column("last_id"))
+_FORGET = f"INSERT INTO {PREFIX} ({PREFIX}, rowid, text) VALUES ('delete', old.id, old.search_text);"
+_IS_HELD = f"WHEN old.id <= (SELECT last_id FROM {_reach.name})"
+_PARTS = {
+    f"TABLE {_reach.name}": "AS SELECT 0 AS last_id",
+    f"VIRTUAL TABLE {PREFIX}": "USING fts5(text, content='', detail=none, columnsize=0, "
+    "tokenize='trigram case_sensitive 1')",
+    f"TRIGGER {PREFIX}_delete": f"AFTER DELETE ON errors {_IS_HELD} BEGIN {_FORGET} END",
+    f"TRIGGER {PREFIX}_update": f"AFTER UPDATE OF search_text ON errors {_IS_HELD} BEGIN {_FORGET} "
+    f"INSERT INTO {PREFIX} (rowid, text) VALUES (new.id, new.search_text); END",
+}
+
+
+def _last_id(conn: Connection) -> int | None:
+    if not (is_sqlite(conn) and conn.exec_driver_sql(f"SELECT 1 FROM sqlite_master WHERE name = '{PREFIX}'").first()):
+        return None
+    return int(conn.execute(select(_reach.c.last_id)).scalar_one())
+
+
+def is_behind(conn: Connection) -> bool:
+    """By enough to matter. A small store never has an index."""
+    if not is_sqlite(conn):
+        return False
+    return (conn.scalar(select(func.max(errors.c.id))) or 0) - (_last_id(conn) or 0) >= LEAST_NEW
+
+
+def extend(conn: Connection) -> None:
+    """Adds the next errors."""
+    after = _last_id(conn)
+    if after is None:
+        for name, definition in _PARTS.items():
+            conn.exec_driver_sql(f"CREATE {name} {definition}")
+    new = errors.c.id > (after or 0)
+    sizes = sorted(
+        fetch_plain(
+            conn, select(errors.c.id, func.length(errors.c.search_text)).where(new).order_by(errors.c.id).limit(_PART)
+        )
+    )
+    if sizes:
+        fitting = sum(total <= _PART_CHARACTERS for total in accumulate(size for _, size in sizes))
+        last_id = sizes[max(fitting, 1) - 1][0]
+        texts = select(errors.c.id, errors.c.search_text).where(new, errors.c.id <= last_id)
+        conn.execute(_index.insert().from_select(["rowid", "text"], texts))
+        conn.execute(_reach.update().values(last_id=last_id))
+
+
+def drop(conn: Connection) -> None:
+    if _last_id(conn) is not None:
+        for name in reversed(_PARTS):
+            conn.exec_driver_sql(f"DROP {name.removeprefix('VIRTUAL ')}")
+
+
+def candidates(conn: Connection, text: str) -> CompoundSelect[int] | None:
+    """The errors that may hold the text. None where reading them all is quicker."""
+    if len(text) < 3 or (last_id := _last_id(conn)) is None:
+        return None
+    starts = range(len(text) - 3, -1, -max(1, len(text) // _MOST_TRIGRAMS))
+    trigrams = " AND ".join('"{}"'.format(text[start : start + 3].replace('"', '""')) for start in starts)
+    held = select(_index.c.rowid).where(_index.c[PREFIX].match(trigrams))
+    if conn.scalar(held.offset(_MOST_CANDIDATES).limit(1)) is not None:
+        return None
+    newer = errors.alias()
+    return union_all(held, select(newer.c.id).where(newer.c.id > last_id, contains(conn, newer.c.search_text, text)))
