@@ -118,6 +118,7 @@ def restore(config: Config, file: IO[bytes], *, replace: bool = False) -> Restor
             snapshots.move_ids_past(conn, tables, last_ids)
         snapshots.move_counters_past(conn, tables, counters)
         if had_data:
+            snapshots.renumber_inbox(conn, last_ids.get("inbox", 0))
             snapshots.outdate_lists(conn)
         snapshots.refresh_statistics(conn, tables)
     return Restored(rows, header.made_at, header.key_print in (None, key_print(config)))

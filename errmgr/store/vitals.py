@@ -17,14 +17,13 @@ def backlog(conn: Connection) -> tuple[int, int]:
 
 
 def unfinished_retries(conn: Connection) -> dict[str, int]:
-    """By state. Each condition is written out as its partial index has it."""
+    """By state. SQLite takes a partial index only for its condition word for word, and a range of its first column."""
     count = select(func.count()).select_from(retries)
     paused = select(batches.c.action_id).where(batches.c.state == "paused")
     queries = {
         "scheduled": select(func.count()).select_from(scheduled),
-        QUEUED: count.where(text(f"state = '{QUEUED}'")),
-        SENDING: count.where(text(f"state = '{SENDING}'")),
-        # Everything that awaits an outcome has a deadline, and SQLite takes the index only for a range.
+        QUEUED: count.where(retries.c.step_id > 0, text(f"state = '{QUEUED}'")),
+        SENDING: count.where(retries.c.step_id > 0, text(f"state = '{SENDING}'")),
         AWAITING: count.where(retries.c.deadline > 0, retries.c.state == AWAITING),
         HELD: count.where(retries.c.action_id.in_(paused), retries.c.state == HELD),
     }

@@ -38,11 +38,11 @@ def success(key=None, at=None, **fields):
 
 
 class Api:
-    def __init__(self, ctx):
+    def __init__(self, ctx, token=None):
         self.ctx = ctx
         self.app = create_app(ctx)
         self.client = self.app.test_client()
-        self.token = tokens.create_token(ctx, "admin", "tests", "tests")[1]
+        self.token = token or tokens.create_token(ctx, "admin", "tests", "tests")[1]
 
     def request(self, method, path, body=None, *, data=None, headers=None, token=None, **query):
         """The reply, whatever its status."""
