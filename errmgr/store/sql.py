@@ -28,6 +28,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 _SQLITE_VARIABLES = 32_000
 # Few different statements, so that the driver's cache of prepared ones holds them all.
 _SQLITE_ROWS = (256, 32, 4, 1)
+# Otherwise SQLite copies each page that a statement touches, to undo that statement alone. We undo the transaction.
+_NO_UNDO = "OR FAIL"
 
 Condition = ColumnElement[bool]
 
@@ -121,7 +123,7 @@ def insert_rows(conn: Connection, table: Table, columns: Mapping[str, Sequence[A
     with _cursor(conn) as cursor:
         if is_sqlite(conn):
             for values, parameters in _sqlite_values(rows):
-                cursor.execute(f"INSERT INTO {target} VALUES {values}", parameters)
+                cursor.execute(f"INSERT {_NO_UNDO} INTO {target} VALUES {values}", parameters)
         else:
             with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types([_postgres_type(conn, table, name) for name in filled])
@@ -143,7 +145,7 @@ def all_rows(conn: Connection, table: Table) -> Iterator[Sequence[Any]]:
 def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row is an id, and then its values for `names`."""
     changes = ", ".join(f"{name} = given.column{number}" for number, name in enumerate(names, 2))
-    statement = f"UPDATE {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
+    statement = f"UPDATE {_NO_UNDO if is_sqlite(conn) else ''} {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
     _run_on_rows(conn, statement, table, ("id", *names), rows)
 
 

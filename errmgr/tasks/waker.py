@@ -7,8 +7,10 @@ from collections.abc import Callable
 
 log = logging.getLogger(__name__)
 
-# Requests that come within this time share one wake-up, and so one batch and one commit.
-GATHER_SECONDS = 0.025
+# Requests that come close together share one wake-up, and so one batch. The more there are, the longer they gather:
+# a lone event shows at once, and a stream of them is not slowed by the fixed cost of many small batches.
+GATHER_SECONDS_EACH = 0.004
+LONGEST_GATHER_SECONDS = 0.25
 BROKER_DOWN_SECONDS = 5.0
 
 
@@ -16,10 +18,12 @@ class Waker:
     def __init__(self, publish: Callable[[], object]) -> None:
         self._publish = publish
         self._wanted = threading.Event()
+        self._calls = 0
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
 
     def wake(self) -> None:
+        self._calls += 1  # A count that is a little off does no harm, so it takes no lock.
         self._wanted.set()
         with self._starting:
             # Started on first use, and again after a fork, which no thread survives.
@@ -30,9 +34,10 @@ class Waker:
     def _run(self) -> None:
         while self._wanted.wait():
             self._wanted.clear()
+            calls, self._calls = self._calls, 0
             try:
                 self._publish()
             except Exception as error:
                 log.warning("The broker cannot be reached (%s). Workers find new events by themselves.", error)
                 time.sleep(BROKER_DOWN_SECONDS)
-            time.sleep(GATHER_SECONDS)
+            time.sleep(min(calls * GATHER_SECONDS_EACH, LONGEST_GATHER_SECONDS))
