@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from sqlalchemy import Connection, exc
 
@@ -22,6 +21,7 @@ log = logging.getLogger(__name__)
 # Large enough to spread the cost of a commit, and small enough to keep other writers' wait short.
 BATCH_BYTES = 4 * 1024 * 1024
 _POLL_SECONDS = 0.004
+_MOST_NOTES = 200
 
 
 def apply_batch(ctx: Context) -> bool:
@@ -62,8 +62,9 @@ def _apply(ctx: Context, claim: claims.Claim) -> bool:
     if not requests:
         return False
     if claim.abandoned:
-        # One of these events may be what killed the last worker. Slow as it is, a note before each one tells which.
-        prepared = prepare(ctx, requests, partial(_note_progress, ctx, claim))
+        # One of these events may be what killed the last worker. Notes along the way tell which.
+        noted = _spots_to_note(requests, claim.suspect)
+        prepared = prepare(ctx, requests, lambda spot: _note_progress(ctx, claim, spot) if spot in noted else None)
         _note_progress(ctx, claim, None)
     else:
         prepared = prepare(ctx, requests)
@@ -74,6 +75,14 @@ def _apply(ctx: Context, claim: claims.Claim) -> bool:
     except _Unstorable:
         log.exception("A batch could not be stored. Looking for the events at fault.")
         return _commit(ctx, claim, requests, *prepare(ctx, requests), carefully=True)
+
+
+def _spots_to_note(requests: Sequence[inbox.Request], suspect: claims.Spot | None) -> set[claims.Spot]:
+    """A note costs a commit. So a large batch gets one now and then, and one for each event where a worker stopped."""
+    spots = [(request.id, index) for request in requests for index in range(len(request.events))]
+    stride = len(spots) // _MOST_NOTES + 1
+    near = [spot for spot in spots if spot >= suspect][: stride + 1] if suspect else []
+    return {*spots[::stride], *near}
 
 
 def _note_progress(ctx: Context, claim: claims.Claim, spot: claims.Spot | None) -> None:

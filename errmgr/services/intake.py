@@ -1,7 +1,7 @@
 """Takes events in: checks each, and puts it on disk, in the inbox or among the rejects."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
 
@@ -38,13 +38,15 @@ def check_events(events: Sequence[bytes]) -> tuple[list[bytes], list[Rejection]]
     return valid, rejections
 
 
-def accept(ctx: Context, events: Sequence[bytes]) -> Receipt:
-    """`events` holds the JSON text of each event."""
+def accept(ctx: Context, events: Sequence[bytes], is_new: Callable[[Connection], bool] | None = None) -> Receipt:
+    """`events` holds the JSON text of each event. `is_new` is asked in the transaction that would store them."""
     now = ctx.clock()
     valid, rejections = check_events(events)
     kept = [rejects.Reject(now, *named_place(events[r.index]), r.reason, events[r.index]) for r in rejections]
 
     def store(conn: Connection) -> int | None:
+        if is_new and not is_new(conn):
+            return None
         rejects.add(conn, kept)
         return inbox.add(conn, valid, now) if valid else None
 

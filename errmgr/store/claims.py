@@ -30,6 +30,8 @@ class Claim(NamedTuple):
     """Whether a worker had these requests before, and never came back."""
     fatal: Spot | None
     """The event at which two workers in a row never came back."""
+    suspect: Spot | None
+    """The last event that the worker before took note of."""
 
 
 _ALL = select(claims)
@@ -63,7 +65,7 @@ def take(conn: Connection, most_bytes: int, now: int) -> Claim | None:
         insert(claims), {"holder": holder, "first_id": ids[0], "last_id": ids[-1], "until": now + HOLD, "suspect": stop}
     )
     fatal = _spot(stop) if last and stop and stop == last.suspect else None
-    return Claim(holder, ids, len(waiting) > len(ids), last is not None, fatal)
+    return Claim(holder, ids, len(waiting) > len(ids), last is not None, fatal, _spot(stop) if stop else None)
 
 
 def _spot(text: str) -> Spot:

@@ -14,10 +14,10 @@ from celery.exceptions import Reject
 from errmgr import logs
 from errmgr.config import Config
 from errmgr.domain import jsontext
-from errmgr.domain.bodies import MAX_EVENTS
 from errmgr.domain.problems import Unavailable
-from errmgr.services import intake, work
+from errmgr.services import published, work
 from errmgr.services.context import Context
+from errmgr.tasks import redis_channel
 from errmgr.tasks.waker import Waker
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,7 @@ app.set_default()  # The current app is set for one thread, and the embedded wor
 app.config_from_object(os.environ.get("CELERY_CONFIG_MODULE") or "errmgr.tasks.config")
 signals.celeryd_init.connect(logs.configure)  # Celery warns of some things before it sets up its logging.
 signals.setup_logging.connect(logs.configure)
+signals.worker_init.connect(redis_channel.install)
 
 
 @cache
@@ -40,14 +41,19 @@ def context() -> Context:
     return ctx
 
 
-@app.task(name="errmgr.ingest", shared=False)
-def ingest(events: object) -> None:
-    listed = events if isinstance(events, list) else [events]
+@app.task(name="errmgr.ingest", shared=False, bind=True)
+def ingest(task: Any, /, *args: object, **kwargs: object) -> None:
+    """Takes one argument, `events`. Any other call is kept as a reject, which Celery would only log."""
+    given = [*args, *kwargs.values()]
     try:
-        for start in range(0, len(listed), MAX_EVENTS):
-            intake.accept(context(), [_encode(event) for event in listed[start : start + MAX_EVENTS]])
-    except Unavailable as error:
-        log.warning("%s The events go back to the queue.", error)
+        if len(given) == 1 and set(kwargs) <= {"events"}:
+            listed = given[0] if isinstance(given[0], list | tuple) else given
+            published.accept(context(), task.request.id, [_encode(event) for event in listed])
+        else:
+            problem = "must have one argument, a list of events"
+            published.reject(context(), task.request.id, _encode({"args": args, "kwargs": kwargs}), problem)
+    except Exception as error:  # Celery would acknowledge a task that failed, and its events would be gone.
+        log.warning("%s The events go back to the queue.", error, exc_info=not isinstance(error, Unavailable))
         time.sleep(SWEEP_SECONDS)
         raise Reject(error, requeue=True) from error
 

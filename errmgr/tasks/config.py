@@ -10,8 +10,18 @@ broker_connection_max_retries = None
 broker_transport_options = (
     {"polling_interval": 0.01}
     if broker_url == _IN_PROCESS
-    # Messages that a killed worker held come back after this many seconds.
-    else {"visibility_timeout": 30, "socket_connect_timeout": 5}
+    else {
+        "socket_connect_timeout": 5,
+        # Messages that a killed worker held come back after this many seconds. A repeat changes nothing.
+        "visibility_timeout": 5,
+        "unacked_restore_interval": 1,
+        "unacked_restore_throttle": 1,
+        "unacked_mutex_expire": 3,
+        # Under kombu's own names, that would also bring back the running tasks of other apps on this database.
+        "unacked_key": "errmgr:unacked",
+        "unacked_index_key": "errmgr:unacked_index",
+        "unacked_mutex_key": "errmgr:unacked_mutex",
+    }
 )
 
 accept_content = ["json"]
@@ -24,5 +34,6 @@ task_reject_on_worker_lost = True
 
 # One process applies whole batches. For more, start more workers.
 worker_pool = "solo"
+worker_consumer = "errmgr.tasks.consumer:Consumer"
 worker_prefetch_multiplier = 1
 worker_enable_remote_control = broker_url != _IN_PROCESS

@@ -41,6 +41,15 @@ claims = Table(
     Column("suspect", Text),
 )
 
+# The broker's messages that have been stored, because it delivers one again when its worker died before saying so.
+stored_messages = Table(
+    "stored_messages",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    required("stored_at", Int),
+    Index(None, "stored_at"),
+)
+
 rejects = numbered(
     "rejects",
     required("received_at", Int),

@@ -396,6 +396,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("subject", name=op.f("pk_sign_in_failures")),
     )
     op.create_table(
+        "stored_messages",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("stored_at", Int, nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_stored_messages")),
+    )
+    op.create_index(op.f("ix_stored_messages_stored_at"), "stored_messages", ["stored_at"], unique=False)
+    op.create_table(
         "stores",
         sa.Column("id", Int, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
