@@ -11,6 +11,7 @@ from errmgr.services import intake
 from errmgr.services.work import do_waiting_work
 from tests.support.api import error, success
 from tests.support.invariants import assert_tallies_match
+from tests.support.model import naive_open
 
 LINES = {"import": {"oneToMany": True, "pathToMany": "lines", "traceKeyTemplate": "sku"}}
 
@@ -163,22 +164,6 @@ def test_repeated_event_changes_nothing_but_a_reused_id_drops_nothing(api):
     assert reasons(api) == ["succeeded"]
     api.send(error(2, eventId="e"), first | {"message": "Another"})
     assert api.open_keys() == ["1", "2"]
-
-
-def resolves(later, error):
-    """The table, as plainly as it can be put."""
-    return (
-        later["at"] > error["at"]
-        and error["key"] is not None
-        and (later["step"], later["key"]) == (error["step"], error["key"])
-        and (later["attempt"] is None or later["attempt"] != error["attempt"])
-        and later["type"] in ("error", "success")
-        and (later["child"] == error["child"] or (later["type"] == "success" and later["child"] is None))
-    )
-
-
-def naive_open(history):
-    return {e["at"] for e in history if e["type"] == "error" and not any(resolves(later, e) for later in history)}
 
 
 histories = st.lists(

@@ -45,9 +45,9 @@ def _postgres_programs():
 
 
 @contextmanager
-def postgres_server(durable=False, kept_in=None):
+def postgres_server(durable=False, kept_in=None, port=None):
     """Yields the URL of its `postgres` database. With `kept_in`, the data stays in that folder for the next start."""
-    programs, port = _postgres_programs(), free_port()
+    programs, port = _postgres_programs(), port or free_port()
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
     with nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory(prefix="errmgr-postgres-") as folder:
