@@ -31,6 +31,10 @@ class Config:
     """For processes on several machines, which share no data folder."""
     public_url: str | None = None
     max_backlog_mb: int = 1024
+    retention_days: int = 90
+    """0 for never."""
+    trusted_proxies: int = 0
+    """How many proxies every request comes through."""
 
     @classmethod
     def from_env(cls) -> "Config":
@@ -42,6 +46,8 @@ class Config:
             os.environ.get("ERRMGR_SECRET_KEY") or None,
             os.environ.get("ERRMGR_PUBLIC_URL", "").strip().rstrip("/") or None,
             max_backlog_mb=whole_number("ERRMGR_MAX_BACKLOG_MB", cls.max_backlog_mb),
+            retention_days=whole_number("ERRMGR_RETENTION_DAYS", cls.retention_days),
+            trusted_proxies=whole_number("ERRMGR_TRUSTED_PROXIES", cls.trusted_proxies),
         )
 
     def private_file(self, name: str) -> Path:

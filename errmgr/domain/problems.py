@@ -20,6 +20,13 @@ class NotFound(Problem):
     pass
 
 
+class Missing(NotFound):
+    """For the things that expire, to which links may outlive them."""
+
+    def __init__(self, thing: str, id_: int) -> None:
+        super().__init__(f"There is no {thing} with the id {id_}. It may have expired or been erased.")
+
+
 class NotAllowed(Problem):
     """The caller's role is enough for the route, but not for what this request would do."""
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from errmgr.domain import jsontext
 from errmgr.domain.action_words import Difference, differences, summary
 from errmgr.domain.filters import MAX_ID, parse_id
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
 from errmgr.services.context import Context
@@ -67,7 +67,7 @@ def get_action(ctx: Context, action_id: int, *, with_accounts: bool) -> Action:
     with ctx.database.read() as conn:
         rows = activity.entries(conn, with_accounts=with_accounts, ids=[action_id]) if action_id <= MAX_ID else []
         if not rows:
-            raise NotFound(f"There is no action with the id {action_id}.")
+            raise Missing("action", action_id)
         return described(conn, rows)[0]
 
 

@@ -6,7 +6,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from errmgr.domain.filters import MAX_ID, STATUSES, Filter
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.services.context import Context
 from errmgr.services.errors import PAGE_SIZE, ListedError, listed_error
 from errmgr.store import errors, facets
@@ -68,7 +68,7 @@ def sent_text(ctx: Context, event_id: int) -> bytes:
     with ctx.database.read() as conn:
         row = errors.event(conn, event_id)
     if row is None:
-        raise NotFound(f"There is no event with the id {event_id}.")
+        raise Missing("event", event_id)
     return bytes(row.body)
 
 

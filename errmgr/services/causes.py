@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from errmgr.domain.causes import CLASSIFICATIONS
 from errmgr.domain.filters import MAX_ID, Filter, parse_id
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
 from errmgr.services import actions, trends
@@ -115,7 +115,7 @@ def recent_counts(ctx: Context, listed: Sequence[Cause], period: str) -> dict[in
 def existing(conn: Connection, cause_id: int) -> AnyRow:
     row = causes.get(conn, cause_id) if cause_id <= MAX_ID else None
     if row is None:
-        raise NotFound(f"There is no cause with the id {cause_id}.")
+        raise Missing("cause", cause_id)
     return row
 
 

@@ -8,7 +8,7 @@ import msgspec
 from errmgr.domain import jsontext
 from errmgr.domain.events import FIELDS, ORIGIN_COLUMNS, parse_event
 from errmgr.domain.filters import MAX_ID, Filter
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.resolution import AUTO_REASONS
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
@@ -114,7 +114,7 @@ def get_error(ctx: Context, error_id: int) -> ListedError:
     with ctx.database.read() as conn:
         rows = errors.listed(conn, [error_id]) if error_id <= MAX_ID else []
     if not rows:
-        raise NotFound(f"There is no error with the id {error_id}.")
+        raise Missing("error", error_id)
     return listed_error(rows[0])
 
 
@@ -123,7 +123,7 @@ def get_event(ctx: Context, event_id: int) -> EventDetail:
     with ctx.database.read() as conn:
         row = errors.event(conn, event_id) if event_id <= MAX_ID else None
         if row is None:
-            raise NotFound(f"There is no event with the id {event_id}.")
+            raise Missing("event", event_id)
         rule = key_rule(flows.settings_at(conn, row.flow), row.step)
     event, fields = parse_event(row.body), jsontext.loads_exact(row.body)
     child_key = row.trace_key[len(row.record_key + SEPARATOR) :] if row.record_key else row.trace_key

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from errmgr.domain import jsontext
-from errmgr.domain.problems import NotFound
+from errmgr.domain.problems import Missing
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
 from errmgr.services.context import Context
@@ -29,7 +29,7 @@ def list_notes(ctx: Context, error_id: int) -> list[Note]:
     with ctx.database.read() as conn:
         rows = notes.on_error(conn, error_id, MOST_NOTES)
     if rows is None:
-        raise NotFound(f"There is no error with the id {error_id}.")
+        raise Missing("error", error_id)
     return [
         Note(row.id, row.on, row.actor, to_datetime(row.at), jsontext.loads(row.detail.encode())["text"], row.changed)
         for row in rows

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from errmgr.domain import jsontext
 from errmgr.domain.filters import MAX_ID
-from errmgr.domain.problems import InvalidInput, NotAllowed, NotFound
+from errmgr.domain.problems import InvalidInput, Missing, NotAllowed
 from errmgr.domain.resolution import Labels
 from errmgr.domain.shapes import Shape
 from errmgr.services import rekeying
@@ -30,7 +30,7 @@ def undo(ctx: Context, action_id: int, actor: str, *, is_admin: bool = False) ->
     with ctx.database.change() as conn:
         action = actions.get(conn, action_id) if action_id <= MAX_ID else None
         if action is None:
-            raise NotFound(f"There is no action with the id {action_id}.")
+            raise Missing("action", action_id)
         if action.kind not in UNDOABLE:
             raise InvalidInput("action", f"an action of the kind {action.kind!r} cannot be undone")
         if action.kind == "rekey" and not is_admin:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from errmgr.domain.problems import Unavailable
-from errmgr.services import heartbeats, indexing, muting, notifying, published, rekeying
+from errmgr.services import heartbeats, indexing, muting, notifying, published, rekeying, retention
 from errmgr.services.applying import apply_batch
 from errmgr.services.context import Context
 from errmgr.services.retries import control, sending, starting
@@ -25,6 +25,7 @@ JOBS: tuple[Callable[[Context], bool], ...] = (
     rekeying.advance,
     notifying.advance,
     publishing.start_senders,
+    retention.advance,
     published.forget_old_messages,
 )
 

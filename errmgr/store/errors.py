@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, select, update
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
 from errmgr.store.database import take_marks
+from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import Condition, among, fetch_ids, unindexed, update_rows
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.retries import scheduled
@@ -47,7 +48,7 @@ def event(conn: Connection, event_id: int) -> AnyRow | None:
     names = t.flows.c.name.label("flow"), t.steps.c.name.label("step"), t.runs.c.name.label("run")
     source = t.steps.join(t.flows).join(events, events.c.step_id == t.steps.c.id)
     source = source.outerjoin(t.runs, t.runs.c.id == events.c.run_id)
-    return conn.execute(select(events, *names).select_from(source).where(events.c.id == event_id)).first()
+    return conn.execute(select(events, *names).select_from(source).where(events.c.id == event_id, IS_WHOLE)).first()
 
 
 def having(conn: Connection, ids: Collection[int], *conditions: Condition) -> list[int]:

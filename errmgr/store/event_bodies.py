@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from errmgr.store.database import current_mark
 from errmgr.store.errors import AnyRow
+from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import among
 from errmgr.store.tables import errors, events, runs
 
@@ -19,7 +20,7 @@ _RECENT_EVENTS = 5_000
 def bodies(conn: Connection, ids: Sequence[int]) -> Iterator[tuple[int, bytes]]:
     for start in range(0, len(ids), _BODIES_AT_ONCE):
         wanted = among(conn, events.c.id, ids[start : start + _BODIES_AT_ONCE])
-        yield from conn.execute(select(events.c.id, events.c.body).where(wanted)).all()
+        yield from conn.execute(select(events.c.id, events.c.body).where(wanted, IS_WHOLE)).all()
 
 
 def within(sizes: Iterable[tuple[int, int]], budget: int) -> list[int]:
@@ -49,7 +50,7 @@ def recent_events(conn: Connection, step_ids: Collection[int], limit: int) -> li
     """The newest events that are not errors."""
     recent = events.c.id > current_mark(conn) - _RECENT_EVENTS
     query = select(events.c.id).where(recent, among(conn, events.c.step_id, step_ids), events.c.type != "error")
-    return list(conn.scalars(query.order_by(events.c.id.desc()).limit(limit)))
+    return list(conn.scalars(query.where(IS_WHOLE).order_by(events.c.id.desc()).limit(limit)))
 
 
 def run_ends(conn: Connection, step_id: int, limit: int) -> list[int]:

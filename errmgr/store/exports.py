@@ -10,6 +10,7 @@ from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION
 from errmgr.store.event_bodies import BODY_SIZE, within
 from errmgr.store.matches import with_trace_key
+from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import Condition, among, unindexed
 from errmgr.store.tables import errors, events
 
@@ -76,7 +77,7 @@ def newest_events(conn: Connection, wanted: EventFilter, mark: int, limit: int) 
 
 def _conditions(conn: Connection, wanted: EventFilter) -> list[Condition] | None:
     """None where the steps and the runs show that nothing matches."""
-    conditions: list[Condition] = []
+    conditions: list[Condition] = [IS_WHOLE]
     names = (t.flows.c.name, wanted.flow), (t.steps.c.name, wanted.step)
     if places := [column == name for column, name in names if name is not None]:
         step_ids = conn.scalars(select(t.steps.c.id).join(t.flows).where(*places)).all()
@@ -102,7 +103,7 @@ def _conditions(conn: Connection, wanted: EventFilter) -> list[Condition] | None
 
 def that_fit(conn: Connection, ids: Sequence[int]) -> list[int]:
     """The first of these ids that make one part. Those of events that have been deleted are left out."""
-    query = select(events.c.id, BODY_SIZE).where(among(conn, events.c.id, ids)).order_by(events.c.id)
+    query = select(events.c.id, BODY_SIZE).where(among(conn, events.c.id, ids), IS_WHOLE).order_by(events.c.id)
     return within(conn.execute(query).all(), PART_BYTES)
 
 

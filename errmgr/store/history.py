@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, case, select
 
 from errmgr.domain.resolution import Report
-from errmgr.store import cohorts
+from errmgr.store import cohorts, remnants
 from errmgr.store.sql import fetch_by_digest, fetch_plain, given, update_rows
 from errmgr.store.tables import errors, events
 
@@ -22,12 +22,15 @@ class StoredReport(Report, kw_only=True, gc=False):
 
     @property
     def changed(self) -> bool:
-        return self.failed and (self.caught_by, self.failures, self.failing_since) != self.as_read
+        return self.status is not None and (self.caught_by, self.failures, self.failing_since) != self.as_read
 
 
+_RESOLVING = ("error", "success", remnants.ERROR, remnants.SUCCESS)
 _COLUMNS = (
     *events.c["id", "occurred_at", "child", "attempt_id", "step_id", "lookup_key", "record_key", "key_rule"],
-    *errors.c["caught_by", "failures", "failing_since", "cohort_id", "status"],
+    # The remnant of an error has no state left to change, so it counts as caught up with.
+    case((events.c.type == remnants.ERROR, events.c.id), else_=errors.c.caught_by).label("caught_by"),
+    *errors.c["failures", "failing_since", "cohort_id", "status"],
 )
 
 
@@ -56,7 +59,7 @@ def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[Store
             wanted, events, (events.c.lookup_key == wanted.c.lookup_key) & (events.c.step_id == wanted.c.step_id)
         )
         .outerjoin(errors, errors.c.id == events.c.id)
-        .where(events.c.occurred_at > wanted.c.occurred_at, events.c.type.in_(("error", "success")))
+        .where(events.c.occurred_at > wanted.c.occurred_at, events.c.type.in_(_RESOLVING))
     )
     found = {report.id: report for query in (standing, later) for report in _read(conn, query)}
     unresolved = [report for report in found.values() if report.status in ("open", "retrying")]
@@ -72,7 +75,7 @@ def _read(conn: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[StoredR
         yield StoredReport(
             at,
             id_,
-            status is not None,
+            status is not None or caught_by is not None,
             child,
             attempt,
             caught_by,

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select, true, tuple_
 from errmgr.domain.trace_keys import lookup_keys
 from errmgr.store.errors import AnyRow
 from errmgr.store.matches import Position, with_trace_key
+from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import among, is_sqlite
 from errmgr.store.tables import causes, cohorts, errors, events, flows, runs, steps
 
@@ -17,7 +18,9 @@ def positions(conn: Connection, key: str, flow: str | None, before: Position | N
     found: list[Position] = []
     for lookup_key in lookup_keys(key):
         newest = select(*position).where(events.c.lookup_key == lookup_key, events.c.step_id == steps.c.id)
-        newest = newest.where(*with_trace_key(key)[1:]).order_by(*(part.desc() for part in position)).limit(limit)
+        newest = (
+            newest.where(IS_WHOLE, *with_trace_key(key)[1:]).order_by(*(part.desc() for part in position)).limit(limit)
+        )
         if before:
             newest = newest.where(events.c.occurred_at <= before[0], tuple_(*position) < before)
         if is_sqlite(conn):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.retries import AWAITING, BRAKE_AFTER, CANCELLED, HELD, QUEUED, SENDING, SKIPPED, TIMED_OUT
 from errmgr.services.bulk import PART, let_others_write
 from errmgr.services.context import Context
@@ -18,7 +18,7 @@ def command(ctx: Context, action_id: int, verb: str, actor: str) -> None:
     with ctx.database.change() as conn:
         batch = retries.batch(conn, action_id)
         if batch is None:
-            raise NotFound(f"There is no retry with the id {action_id}.")
+            raise Missing("retry", action_id)
         if batch.state == "cancelled" and verb != "cancel":
             raise InvalidInput("retry", "has been cancelled. Retry its errors anew.")
         if batch.state != COMMANDS[verb]:
@@ -28,7 +28,9 @@ def command(ctx: Context, action_id: int, verb: str, actor: str) -> None:
             state = {"state": COMMANDS[verb], "unsettled": True, "started_at": ctx.clock(), "braked": braked}
             retries.change_batch(conn, action_id, pause_reason=reason, **state)
             started = actions.get(conn, action_id)
-            actions.add(conn, f"{verb}_retry", actor, ctx.clock(), started.flow if started else None, {"actionId": action_id})
+            actions.add(
+                conn, f"{verb}_retry", actor, ctx.clock(), started.flow if started else None, {"actionId": action_id}
+            )
     while settle_batches(ctx):
         let_others_write()
     ctx.wake()

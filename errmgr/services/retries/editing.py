@@ -4,7 +4,7 @@ from typing import Any
 
 from errmgr.domain import jsontext
 from errmgr.domain.events import MAX_EVENT_BYTES, check_depth, parse_event
-from errmgr.domain.problems import InvalidInput, NotFound, TooLarge
+from errmgr.domain.problems import InvalidInput, Missing, TooLarge
 from errmgr.domain.shapes import Shape
 from errmgr.domain.trace_keys import shown
 from errmgr.services.context import Context
@@ -36,7 +36,7 @@ def check_edit(ctx: Context, error_id: int, text: bytes) -> Edit:
     with ctx.database.read() as conn:
         row = errors.event(conn, error_id)
         if row is None or row.type != "error":
-            raise NotFound(f"There is no error with the id {error_id}.")
+            raise Missing("error", error_id)
         rule = key_rule(flows.settings_at(conn, row.flow), row.step)
     event, child = parse_event(row.body), jsontext.loads_exact(row.body).get("child")
     if path := rule.child_path(event.record, event.child_index, event.child):
@@ -61,7 +61,7 @@ def save_edit(ctx: Context, error_id: int, text: bytes | None, actor: str) -> Ed
     with ctx.database.change() as conn:
         source = retries.sources(conn, [error_id]).get(error_id)
         if source is None:
-            raise NotFound(f"There is no error with the id {error_id}.")
+            raise Missing("error", error_id)
         if source.status != "open":
             raise InvalidInput("record", f"can be edited only while its error is open, and this one is {source.status}")
         detail = {"errorId": error_id, "reverted": edit is None}

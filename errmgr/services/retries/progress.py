@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from errmgr.domain import jsontext
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.retries import HELD, STATES, UNDER_WAY, retry_id
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
@@ -75,7 +75,7 @@ def list_batches(ctx: Context, flow: str | None = None, before: int | None = Non
 def get_batch(ctx: Context, action_id: int) -> Batch:
     with ctx.database.read() as conn:
         if retries.batch(conn, action_id) is None:
-            raise NotFound(f"There is no retry with the id {action_id}.")
+            raise Missing("retry", action_id)
         return _batches(conn, retries.batch_page(conn, None, action_id + 1, 1))[0]
 
 
@@ -91,7 +91,7 @@ def of_error(ctx: Context, error_id: int) -> ErrorRetries:
     with ctx.database.read() as conn:
         listed, source = errors.listed(conn, [error_id]), retries.sources(conn, [error_id]).get(error_id)
         if source is None:
-            raise NotFound(f"There is no error with the id {error_id}.")
+            raise Missing("error", error_id)
         edit = actions.get(conn, source.edit_action_id) if source.edited_record else None
         return ErrorRetries(
             obstacle(ctx, retry_settings(conn, listed[0].flow, listed[0].step)),

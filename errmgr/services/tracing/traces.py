@@ -9,7 +9,7 @@ from errmgr.domain import jsontext
 from errmgr.domain.events import parse_event
 from errmgr.domain.filters import MAX_ID
 from errmgr.domain.items import Item
-from errmgr.domain.problems import InvalidInput, NotFound
+from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.record_differences import Differences, compare
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
@@ -120,7 +120,7 @@ class _Subject:
     def __init__(self, ctx: Context, conn: Connection, error_id: int) -> None:
         error = errors.event(conn, error_id) if error_id <= MAX_ID else None
         if error is None or error.type != "error":
-            raise NotFound(f"There is no error with the id {error_id}.")
+            raise Missing("error", error_id)
         self._ctx, self._conn, self._error = ctx, conn, error
         self._settings = flows.settings_at(conn, error.flow)
         key = flows.flow_id(conn, error.flow) or 0, error.record_key
@@ -218,6 +218,7 @@ def _compositions(conn: Connection, live: Item) -> list[Composition]:
             [
                 RawItem(i, to_datetime(raws[i].occurred_at), raws[i].batch_id, raws[i].trace_id)
                 for i in sources[item.id]
+                if i in raws
             ],
             state(item),
             state(merges[item.action]) if item.action in merges else None,

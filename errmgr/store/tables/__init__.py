@@ -4,7 +4,7 @@ Text that producers choose may be of any length, so unique indexes hold a digest
 have no foreign keys: PostgreSQL would check them row by row, and one lock orders all their writers anyway.
 """
 
-from errmgr.store.tables import notifications, operations, rekeying, retries, tracing
+from errmgr.store.tables import notifications, operations, rekeying, retention, retries, tracing
 from errmgr.store.tables.accounts import saved_views, setup_links, sign_in_failures, tokens, users
 from errmgr.store.tables.base import metadata
 from errmgr.store.tables.core import (
@@ -43,6 +43,7 @@ __all__ = [
     "operations",
     "rejects",
     "rekeying",
+    "retention",
     "retries",
     "runs",
     "saved_views",

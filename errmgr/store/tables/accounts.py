@@ -28,6 +28,8 @@ tokens = numbered(
     required("role", Text),
     required("secret_hash", LargeBinary, unique=True),
     required("hint", Text),
+    # JSON: the names of the flows that it is limited to. Null where it is not limited.
+    Column("flows", Text),
     required("created_at", Int),
 )
 

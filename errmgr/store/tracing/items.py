@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, delete, select, tuple_
 from errmgr.domain.items import Archival, Item, shape
 from errmgr.domain.text import digest
 from errmgr.domain.trace_keys import SHOWN
+from errmgr.store import remnants
 from errmgr.store.errors import AnyRow
 from errmgr.store.event_bodies import BODY_SIZE
 from errmgr.store.sql import Condition, among, insert_rows, unindexed, update_rows, upsert
@@ -121,7 +122,7 @@ def statuses(conn: Connection, keys: Collection[Key]) -> dict[Key, str]:
         succeeded = select(1).where(
             events.c.lookup_key == item_keys.c.lookup_key,
             events.c.step_id.in_(step_ids),
-            events.c.type.in_(SUCCESSES),
+            events.c.type.in_((*SUCCESSES, remnants.SUCCESS, remnants.RETRY_SUCCESS)),
             events.c.record_key == item_keys.c.record_key,
         )
         passed = select(item_keys.c.record_key).where(

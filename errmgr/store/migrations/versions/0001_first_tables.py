@@ -368,6 +368,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_rejects_flow_step"), "rejects", ["flow", "step"], unique=False)
     op.create_table(
+        "retention",
+        sa.Column("id", Int, autoincrement=False, nullable=False),
+        sa.Column("turn", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("due_at", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("sweep", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("after_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.Column("run_id", Int, server_default=sa.text("0"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_retention")),
+    )
+    op.create_table(
         "retry_batches",
         sa.Column("action_id", Int, autoincrement=False, nullable=False),
         sa.Column("token", sa.Text(), nullable=False),
@@ -440,6 +450,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("secret_hash", sa.LargeBinary(), nullable=False),
         sa.Column("hint", sa.Text(), nullable=False),
+        sa.Column("flows", sa.Text(), nullable=True),
         sa.Column("created_at", Int, nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
         sa.UniqueConstraint("secret_hash", name=op.f("uq_tokens_secret_hash")),
