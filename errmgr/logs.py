@@ -9,6 +9,7 @@ import sys
 import threading
 from datetime import UTC, datetime
 
+from errmgr.domain.masking import mask_text
 from errmgr.domain.problems import InvalidInput
 
 LEVELS = ("debug", "info", "warning", "error")
@@ -28,10 +29,10 @@ class JsonFormatter(logging.Formatter):
             "time": moment.replace("+00:00", "Z"),
             "level": record.levelname,
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": mask_text(record.getMessage()),
         }
         if record.exc_info:
-            fields["exception"] = self.formatException(record.exc_info)
+            fields["exception"] = mask_text(self.formatException(record.exc_info))
         return fields
 
     def format(self, record: logging.LogRecord) -> str:
@@ -73,7 +74,6 @@ def configure(loglevel: int | None = None, logfile: str | None = None, **_: obje
     asked = loglevel if loglevel and loglevel != logging.WARNING else level.upper()
     logging.basicConfig(level=asked, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # Every wake-up is a task, and a line for each would drown the rest.
     for name in ("celery.worker.strategy", "celery.app.trace"):
         logging.getLogger(name).setLevel(logging.WARNING)

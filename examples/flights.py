@@ -13,6 +13,7 @@ prints, and leave `python examples/flights.py serve-retries` running.
 
 import csv
 import io
+import logging
 import sqlite3
 import threading
 import time
@@ -24,7 +25,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-import waitress
+from werkzeug.serving import make_server
 
 from errmgr.client import ApiError, Client, Retry
 
@@ -156,7 +157,8 @@ def serve_retries(options: tuple[sqlite3.Connection, Path, int], secret: str) ->
             database.execute(LOAD_FLIGHT, retry.record)
 
     click.echo(f"Taking retries at http://127.0.0.1:{retry_port}/")
-    waitress.serve(load_again.wsgi_app(secret), host="127.0.0.1", port=retry_port, threads=16)
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    make_server("127.0.0.1", retry_port, load_again.wsgi_app(secret), threaded=True).serve_forever()
 
 
 if __name__ == "__main__":

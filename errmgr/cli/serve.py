@@ -1,16 +1,18 @@
 """Commands that keep running: the server and the worker."""
 
-import gc
+import errno
 import os
-import signal
-import sys
-from contextlib import ExitStack
+import socket
+import time
+from functools import partial
 
 import click
 
 from errmgr.cli.common import DEFAULT_PORT
 
-THREADS = 16
+# Made as they are needed. Most of them would be waiting: for a slow sender, or for events to be applied.
+THREADS = 64
+STOP_SECONDS = 30
 
 
 @click.command()
@@ -21,70 +23,53 @@ THREADS = 16
 @click.option("--demo", is_flag=True, help="On a first start, run an example flow.")
 def serve(host: str, port: int, demo: bool) -> None:
     """Run the dashboard and the API. With no broker set, also run a worker."""
-    from waitress.server import create_server
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+    from granian.server import Server
 
     from errmgr import logs
-    from errmgr.domain.bodies import MAX_REQUEST_BYTES
-    from errmgr.services import heartbeats, users
-    from errmgr.tasks.app import context
-    from errmgr.tasks.embedded import embedded_worker
-    from errmgr_web.app import create_app
+    from errmgr.cli.processes import start_server
 
     logs.configure()
-    ctx = context()
-    try:
-        server = create_server(
-            create_app(ctx),
-            host=host,
-            port=port,
-            threads=THREADS,
-            ident="errmgr",
-            connection_limit=500,
-            asyncore_use_poll=True,
-            recv_bytes=256 * 1024,
-            inbuf_overflow=4 * 1024 * 1024,
-            # Past the API's own limit, so that the API can answer in JSON and name it.
-            max_request_body_size=32 * MAX_REQUEST_BYTES,
-        )
-    except (OSError, ValueError) as error:
-        raise click.ClickException(f"Cannot listen on {host}, port {port}: {error}") from None
-
-    url = _url(host, port or int(getattr(server, "effective_port", 0)))
-    click.echo(f"errmgr is running at {url}, with its data in {ctx.config.data_dir}")
-    if not users.has_admin(ctx):
-        click.echo(f"Set up the admin with this one-time link: {url}{users.new_link(ctx)}")
-
-    heartbeats.start_web_beat(ctx)
-    _tune_interpreter()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with ExitStack() as running:
-        if ctx.config.broker_url is None:
-            running.enter_context(embedded_worker())
-        if demo:
-            from errmgr.demo import start_demo
-
-            start_demo(ctx, url, click.echo)
-        server.run()
+    address, port = _free_address(host, port)
+    server = Server(
+        "errmgr",
+        address,
+        port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        blocking_threads=THREADS,
+        workers_kill_timeout=STOP_SECONDS,
+        log_level=LogLevels.error,
+        log_dictconfig={"handlers": {}, "loggers": {"_granian": {"level": "ERROR"}}},
+    )
+    server.serve(target_loader=partial(start_server, _url(host, port), demo), wrap_loader=False)
 
 
 @click.command()
 def worker() -> None:
     """Run a Celery worker."""
+    from errmgr.cli.processes import tune_process
     from errmgr.tasks.app import app, context
 
     context()
-    _tune_interpreter()
+    tune_process()
     app.worker_main(["worker", "--without-mingle", "--without-gossip", "--hostname", f"errmgr{os.getpid()}@%h"])
+
+
+def _free_address(host: str, port: int, tries: int = 10) -> tuple[str, int]:
+    """Granian would share a port with a server that is running already, and each would get half of the requests."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        with socket.create_server(address, family=family) as probe:
+            return probe.getsockname()[:2]  # type: ignore[no-any-return]
+    except (OSError, ValueError) as error:
+        if tries and getattr(error, "errno", None) == errno.EADDRINUSE:
+            time.sleep(0.1)  # The child of a server that has just been killed takes a moment to follow it.
+            return _free_address(host, port, tries - 1)
+        raise click.ClickException(f"Cannot listen on {host}, port {port}: {error}") from None
 
 
 def _url(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _tune_interpreter() -> None:
-    # A page gives up the GIL for every row that it reads. While the worker is busy, it waits this long each time.
-    sys.setswitchinterval(0.0005)
-    # A batch makes many objects and no cycles, so frequent collections would find nothing.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)

@@ -1,5 +1,6 @@
 """One event, and the one validation that every way in shares."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 from errmgr.domain import jsontext
 from errmgr.domain.causes import CLASSIFICATIONS
 from errmgr.domain.keytext import key_text
+from errmgr.domain.masking import mask_message, mask_text
 from errmgr.domain.origins import ORIGIN_COLUMNS as ORIGIN_COLUMNS
 from errmgr.domain.origins import origin_field
 from errmgr.domain.problems import InvalidInput
@@ -53,6 +55,12 @@ class Event(msgspec.Struct, rename="camel", gc=False):
             return received_at
         return int(self.occurred_at)
 
+    def mask_texts(self) -> None:
+        """For the copies that are listed, searched and grouped by. Take the fingerprint first."""
+        self.message = self.message and mask_message(self.message, self.record, self.child)
+        if self.source and ("=" in self.source or ":" in self.source):
+            self.source = mask_text(self.source)
+
     def fingerprint(self) -> bytes | None:
         """Equal for an event and its repeat. An event without an id has none, and is never a repeat."""
         if self.event_id is None:
@@ -76,48 +84,37 @@ def parse_event(raw: bytes) -> Event:
 
 
 def _event(fields: dict[str, Any]) -> Event:
-    get = fields.get
-    kind = _choice(fields, "type", TYPES) or "error"
-    message = get("message")
-    if message is None and kind == "error":
+    # Only the fields that are there are looked at: this runs twice for every event.
+    values: dict[str, Any] = {}
+    for name, value in fields.items():
+        if value is not None and (known := _READERS.get(name)):
+            attribute, read = known
+            values[attribute] = read(name, value)
+    for name in ("flow", "step"):
+        if values.get(name) is None:
+            raise InvalidInput(name, "is required")
+    event = Event(**values)
+    if event.message is None and event.type == "error":
         raise InvalidInput("message", "is required on an error, though it may be empty")
-    record = get("record")
-    if not (record is None or isinstance(record, dict | list)):
-        raise InvalidInput("record", f"must be an object or an array, not {_kind_of(record)}")
-    occurred_at = get("occurredAt")
-    return Event(
-        flow=_name(fields, "flow"),
-        step=_name(fields, "step"),
-        type=kind,
-        message=None if message is None else _text("message", message) or "",
-        record=record,
-        child_index=_child_index(get("childIndex")),
-        child=get("child"),
-        trace_key=_sent_key(get("traceKey")),
-        event_id=_text("eventId", get("eventId")),
-        occurred_at=None if occurred_at in (None, "") else parse_time("occurredAt", occurred_at),
-        attempt_id=_text("attemptId", get("attemptId")),
-        classification=_choice(fields, "classification", CLASSIFICATIONS),
-        run_id=_text("runId", get("runId")),
-        code=_text("code", get("code")),
-        source=_text("source", get("source")),
-        time_taken=_milliseconds(get("timeTaken")),
-        export_data_uri=_text("exportDataURI", get("exportDataURI")),
-        import_data_uri=_text("importDataURI", get("importDataURI")),
-        batch_id=_text("batchId", get("batchId")),
-        trace_id=_text("traceId", get("traceId")),
-        origin=_origin(get("origin")),
-        retry_id=_text("retryId", get("retryId")),
-    )
+    return event
+
+
+class _Place(msgspec.Struct):
+    flow: str | int | None = None
+    step: str | int | None = None
+
+
+_skim_place = msgspec.json.Decoder(_Place).decode
 
 
 def named_place(raw: bytes) -> tuple[str | None, str | None]:
     """The flow and step of a rejected event, as far as it names them, so that its flow does not look clean."""
     names: list[str | None] = [None, None]
     try:
-        fields = jsontext.loads(raw)
-        names[0] = _name(fields, "flow")
-        names[1] = _name(fields, "step")
+        # What is past the limit could fill the memory if it were parsed whole.
+        fields = jsontext.loads(raw) if len(raw) <= MAX_EVENT_BYTES else msgspec.structs.asdict(_skim_place(raw))
+        names[0] = _name("flow", fields.get("flow"))
+        names[1] = _name("step", fields.get("step"))
     except (ValueError, RecursionError, AttributeError, InvalidInput):
         pass
     return names[0], names[1]
@@ -171,46 +168,67 @@ def _text(field: str, value: object) -> str | None:
     raise InvalidInput(field, f"must be text or a number, not {_kind_of(value)}")
 
 
-def _name(fields: dict[str, Any], field: str) -> str:
-    name = _text(field, fields.get(field))
+def _name(field: str, value: object) -> str:
+    name = _text(field, value)
     if name is None:
         raise InvalidInput(field, "is required")
     return checked_name(field, name)
 
 
-def _choice(fields: dict[str, Any], field: str, choices: tuple[str, ...]) -> str | None:
-    value: str | None = fields.get(field)
-    if value is None or value in choices:
-        return value
+def _record(field: str, value: object) -> object:
+    if not isinstance(value, dict | list):
+        raise InvalidInput(field, f"must be an object or an array, not {_kind_of(value)}")
+    return value
+
+
+def _choice(field: str, value: Any, choices: tuple[str, ...]) -> str | None:
+    if value in choices:
+        return str(value)
     word = (_text(field, value) or "").strip().lower()
     if word and word not in choices:
         raise InvalidInput(field, f"{value!r:.60} is not one of {', '.join(choices)}")
     return word or None
 
 
-def _sent_key(value: object) -> str | None:
+def _sent_key(field: str, value: object) -> str | None:
     # Not made visible here: that is done once, for keys of every origin.
-    return key_text(value) if _text("traceKey", value) else None
+    return key_text(value) if _text(field, value) else None
 
 
-def _child_index(value: object) -> int | None:
-    if value is None:
-        return None
+def _child_index(field: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1:
-        raise InvalidInput("childIndex", f"must be a whole number from 0, not {value!r:.60}")
+        raise InvalidInput(field, f"must be a whole number from 0, not {value!r:.60}")
     return int(value)
 
 
-def _milliseconds(value: object) -> float | None:
-    if value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
+def _milliseconds(field: str, value: object) -> float:
+    if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    raise InvalidInput("timeTaken", f"must be a number of milliseconds, not {_kind_of(value)}")
+    raise InvalidInput(field, f"must be a number of milliseconds, not {_kind_of(value)}")
 
 
-def _origin(value: object) -> dict[str, str] | None:
-    if value is None:
-        return None
+def _origin(field: str, value: object) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise InvalidInput("origin", f"must be an object, not {_kind_of(value)}")
+        raise InvalidInput(field, f"must be an object, not {_kind_of(value)}")
     named = ((origin_field(name), given) for name, given in value.items())
-    return {field: text for field, given in named if field and (text := _text(f"origin.{field}", given))}
+    return {name: text for name, given in named if name and (text := _text(f"{field}.{name}", given))}
+
+
+_NOT_PLAIN_TEXT: dict[str, Callable[[str, Any], Any]] = {
+    "flow": _name,
+    "step": _name,
+    "type": lambda field, value: _choice(field, value, TYPES) or "error",
+    "message": lambda field, value: _text(field, value) or "",
+    "record": _record,
+    "childIndex": _child_index,
+    "child": lambda _, value: value,
+    "traceKey": _sent_key,
+    "occurredAt": lambda field, value: None if value == "" else parse_time(field, value),
+    "classification": lambda field, value: _choice(field, value, CLASSIFICATIONS),
+    "timeTaken": _milliseconds,
+    "origin": _origin,
+}
+_READERS = {
+    field.encode_name: (field.name, _NOT_PLAIN_TEXT.get(field.encode_name, _text))
+    for field in msgspec.structs.fields(Event)
+}

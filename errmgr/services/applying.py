@@ -22,31 +22,42 @@ log = logging.getLogger(__name__)
 BATCH_BYTES = 4 * 1024 * 1024
 _POLL_SECONDS = 0.004
 _MOST_NOTES = 200
+_BATCHES_IN_A_ROW = 4
 
 
 def apply_batch(ctx: Context) -> bool:
-    """Applies the next requests, in one transaction with their removal. Returns whether more are waiting.
+    """Applies the next few batches of requests, each in one transaction with its removal.
 
-    Workers prepare their batches side by side, and commit them in order of arrival. So any number of them give the
-    same result as one.
+    Returns whether more may be waiting. Workers prepare their batches side by side, and commit them in order of
+    arrival. So any number of them give the same result as one.
     """
     with ctx.database.read() as conn:
         if inbox.oldest_id(conn) is None:
             return False
     with ctx.database.write() as conn:
-        claim = claims.take(conn, BATCH_BYTES, system_clock())
-        if claim and claim.fatal:
-            _reject_fatal(conn, *claim.fatal)
-    if claim is None:
-        return False
-    applied = False
-    try:
-        applied = _apply(ctx, claim)
-    finally:
-        if not applied:
+        claim = _take(conn)
+    for left in reversed(range(_BATCHES_IN_A_ROW)):
+        if claim is None:
+            return False
+        try:
+            following = _apply(ctx, claim, go_on=claim.more and left > 0)
+        except BaseException as error:
             with ctx.database.write() as conn:
                 claims.release(conn, claim.holder)
-    return claim.more or not applied
+            if isinstance(error, _Overtaken):
+                break
+            raise
+        if following is None:
+            return claim.more
+        claim = following
+    return True
+
+
+def _take(conn: Connection) -> claims.Claim | None:
+    claim = claims.take(conn, BATCH_BYTES, system_clock())
+    if claim and claim.fatal:
+        _reject_fatal(conn, *claim.fatal)
+    return claim
 
 
 def apply_up_to(ctx: Context, ingest_id: int) -> None:
@@ -56,11 +67,12 @@ def apply_up_to(ctx: Context, ingest_id: int) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def _apply(ctx: Context, claim: claims.Claim) -> bool:
+def _apply(ctx: Context, claim: claims.Claim, *, go_on: bool) -> claims.Claim | None:
+    """With `go_on`, returns the claim on the next batch."""
     with ctx.database.read() as conn:
         requests = inbox.read(conn, claim.ids)
     if not requests:
-        return False
+        raise _Overtaken
     if claim.abandoned:
         # One of these events may be what killed the last worker. Notes along the way tell which.
         noted = _spots_to_note(requests, claim.suspect)
@@ -68,13 +80,12 @@ def _apply(ctx: Context, claim: claims.Claim) -> bool:
         _note_progress(ctx, claim, None)
     else:
         prepared = prepare(ctx, requests)
-    if not _wait_for_turn(ctx, requests[0].id):
-        return False
+    _wait_for_turn(ctx, requests[0].id)
     try:
-        return _commit(ctx, claim, requests, *prepared, carefully=False)
+        return _commit(ctx, claim, requests, *prepared, carefully=False, go_on=go_on)
     except _Unstorable:
         log.exception("A batch could not be stored. Looking for the events at fault.")
-        return _commit(ctx, claim, requests, *prepare(ctx, requests), carefully=True)
+        return _commit(ctx, claim, requests, *prepare(ctx, requests), carefully=True, go_on=go_on)
 
 
 def _spots_to_note(requests: Sequence[inbox.Request], suspect: claims.Spot | None) -> set[claims.Spot]:
@@ -98,16 +109,19 @@ def _reject_fatal(conn: Connection, request_id: int, index: int) -> None:
         inbox.replace(conn, request_id, request.events)
 
 
-def _wait_for_turn(ctx: Context, first_id: int) -> bool:
-    """False where an earlier request has no worker, and so has to be taken first."""
+def _wait_for_turn(ctx: Context, first_id: int) -> None:
     while True:
         with ctx.database.read() as conn:
             oldest = inbox.oldest_id(conn)
             if oldest is None or oldest >= first_id:
-                return True
+                return
             if not claims.is_held(conn, oldest, system_clock()):
-                return False
+                raise _Overtaken
         time.sleep(_POLL_SECONDS)
+
+
+class _Overtaken(Exception):
+    """Another worker has applied some of these requests, or has left an earlier one that must go first."""
 
 
 class _Unstorable(Exception):
@@ -122,20 +136,21 @@ def _commit(
     failed: list[rejects.Reject],
     *,
     carefully: bool,
-) -> bool:
-    """Returns False where another worker got to some of the requests first."""
+    go_on: bool,
+) -> claims.Claim | None:
     with ctx.database.change() as conn:
         if inbox.remove(conn, [request.id for request in requests]) < len(requests):
-            conn.rollback()
-            return False
+            raise _Overtaken
         if carefully:
             lines = _store_by_halves(conn, composing.composition_units(arrivals), ctx.clock(), failed)
         else:
             lines = _store(conn, arrivals, ctx.clock())
         rejects.add(conn, failed)
         claims.release(conn, claim.holder)
+        # Claimed now, it can be prepared while another worker writes. Later, the claim would wait for that write.
+        following = _take(conn) if go_on and not ctx.stopping.is_set() else None
     item_log.write(lines)
-    return True
+    return following
 
 
 def _store(conn: Connection, arrivals: list[Arrival], now: int) -> list[str]:

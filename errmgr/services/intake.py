@@ -43,12 +43,13 @@ def accept(ctx: Context, events: Sequence[bytes], is_new: Callable[[Connection],
     now = ctx.clock()
     valid, rejections = check_events(events)
     kept = [rejects.Reject(now, *named_place(events[r.index]), r.reason, events[r.index]) for r in rejections]
+    packed = inbox.pack(valid)
 
     def store(conn: Connection) -> int | None:
         if is_new and not is_new(conn):
             return None
         rejects.add(conn, kept)
-        return inbox.add(conn, valid, now) if valid else None
+        return inbox.add(conn, packed, now) if valid else None
 
     ingest_id = ctx.database.write_together(store)
     ctx.wake()

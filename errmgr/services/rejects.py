@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from errmgr.domain.masking import mask_body, mask_text, unmask_body
 from errmgr.domain.problems import NotFound
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
@@ -53,11 +54,11 @@ def resend(ctx: Context, reject_id: int, corrected: bytes | None, actor: str) ->
     """Sends the event again, as it came or corrected. If it is still invalid, the reject stays as it is."""
     with ctx.database.change() as conn:
         reject = _existing(rejects.get(conn, reject_id), reject_id)
-        valid, rejections = check_events([reject.body if corrected is None else corrected])
+        valid, rejections = check_events([reject.body if corrected is None else unmask_body(corrected, reject.body)])
         if not valid:
             return Receipt(None, 0, rejections)
         # Under its first time of receipt, or an old success would resolve an error that came after it.
-        ingest_id = inbox.add(conn, valid, reject.received_at)
+        ingest_id = inbox.add(conn, inbox.pack(valid), reject.received_at)
         rejects.remove(conn, [reject_id])
         actions.add(conn, "resend_reject", actor, ctx.clock(), reject.flow, {"corrected": corrected is not None})
     ctx.wake()
@@ -85,5 +86,5 @@ def _existing(row: AnyRow | None, reject_id: int) -> AnyRow:
 
 
 def _view(row: AnyRow) -> RejectedEvent:
-    body = printable(bytes(row.body).decode(errors="backslashreplace"))
-    return RejectedEvent(row.id, to_datetime(row.received_at), row.flow, row.step, row.reason, body)
+    body = printable(mask_body(row.body).decode(errors="backslashreplace"))
+    return RejectedEvent(row.id, to_datetime(row.received_at), row.flow, row.step, mask_text(row.reason), body)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import zstandard
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from errmgr.store.sql import among
@@ -9,6 +10,7 @@ from errmgr.store.tables import flow_settings, inbox
 
 # JSON cannot hold this byte.
 _SEPARATOR = b"\0"
+_PACK_ABOVE = 16_000
 
 _ADD = (
     insert(inbox)
@@ -30,21 +32,35 @@ class Request(NamedTuple):
     events: list[bytes]
 
 
-def add(conn: Connection, events: list[bytes], received_at: int) -> int:
+class Packed(NamedTuple):
+    size: int
+    events: bytes
+
+
+def pack(events: list[bytes]) -> Packed:
+    """Call it before the transaction. Events are much alike, and writing them takes longer than compressing them."""
     joined = _SEPARATOR.join(events)
-    return int(conn.execute(_ADD, {"received_at": received_at, "size": len(joined), "events": joined}).scalar_one())
+    return Packed(len(joined), zstandard.compress(joined, 1) if len(joined) > _PACK_ABOVE else joined)
+
+
+def _unpack(stored: bytes) -> list[bytes]:
+    return (zstandard.decompress(stored) if stored.startswith(zstandard.FRAME_HEADER) else stored).split(_SEPARATOR)
+
+
+def add(conn: Connection, packed: Packed, received_at: int) -> int:
+    return int(conn.execute(_ADD, {"received_at": received_at, **packed._asdict()}).scalar_one())
 
 
 def read(conn: Connection, ids: list[int]) -> list[Request]:
     """In order of arrival."""
     columns = inbox.c["id", "received_at", "settings_version", "events"]
     rows = conn.execute(select(*columns).where(among(conn, inbox.c.id, ids)).order_by(inbox.c.id))
-    return [Request(id_, at, version, body.split(_SEPARATOR)) for id_, at, version, body in rows]
+    return [Request(id_, at, version, _unpack(body)) for id_, at, version, body in rows]
 
 
 def replace(conn: Connection, request_id: int, events: list[bytes]) -> None:
     if events:
-        conn.execute(update(inbox).where(inbox.c.id == request_id).values(events=_SEPARATOR.join(events)))
+        conn.execute(update(inbox).where(inbox.c.id == request_id).values(pack(events)._asdict()))
     else:
         remove(conn, [request_id])
 

@@ -4,11 +4,12 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import requests
 
-from tests.support.servers import eventually, free_port, listens
+from tests.support.servers import eventually, free_port
 
 
 class Product:
@@ -45,10 +46,13 @@ class Product:
             self.token = self.run("token", "create", "--role", "admin", "--name", "tests").stdout.splitlines()[-1]
             self.http.headers["Authorization"] = f"Bearer {self.token}"
         server = self.start("serve", "--port", str(self.port), *arguments)
-        eventually(lambda: server.poll() is not None or listens(self.port))
+        eventually(lambda: server.poll() is not None or self._is_healthy())
         assert server.poll() is None, self.log
-        assert self.http.get(f"{self.url}/healthz").ok
         return server
+
+    def _is_healthy(self):
+        with suppress(requests.ConnectionError):
+            return self.http.get(f"{self.url}/healthz", timeout=30).ok
 
     @property
     def log(self):

@@ -169,7 +169,7 @@ class _Sender:
                     outcomes.append(_outcome_event(found, result.outcome))
         retries.move(conn, handed_over, [SENDING], AWAITING, deadline=now + self._settings.timeout_seconds * SECOND)
         if outcomes:
-            inbox.add(conn, outcomes, now)
+            inbox.add(conn, inbox.pack(outcomes), now)
         control.apply_brake(conn, given_up)
 
 

@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from flask import Flask, g, session
-from flask.sessions import SecureCookieSessionInterface
+from flask import Flask, Request, g, session
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
 from errmgr.domain.roles import Permission, allows
 from errmgr.services import sign_in
 from errmgr.services.users import User
+from errmgr_web.api import PREFIX
 from errmgr_web.current import context
 from errmgr_web.pages.links import over_https
 
@@ -22,6 +23,10 @@ class _Visitor(UserMixin):  # type: ignore[misc]
 
 
 class _Cookies(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        # The API reads no cookie, and preparing to would slow every event.
+        return None if request.path.startswith(PREFIX) else super().open_session(app, request)
+
     def get_cookie_secure(self, app: Flask) -> bool:
         return over_https()
 
