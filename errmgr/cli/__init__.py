@@ -7,6 +7,7 @@ import click
 from errmgr.cli.accounts import setup_link, token, webhook_secret
 from errmgr.cli.backups import backup, restore
 from errmgr.cli.doctor import doctor
+from errmgr.cli.erasing import erase
 from errmgr.cli.files import import_, report
 from errmgr.cli.flow_files import flows
 from errmgr.cli.serve import serve, worker
@@ -33,6 +34,7 @@ class _Commands(click.Group):
         setup_link,
         webhook_secret,
         doctor,
+        erase,
         backup,
         restore,
         flows,

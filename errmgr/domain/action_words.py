@@ -63,6 +63,9 @@ _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
     "user_notifications": lambda _, d: f"changed where {d['name']} is told of assignments",
     "rekey": _rekeyed,
     "edit_record": lambda _, d: "dropped the edits to a record" if d["reverted"] else "edited a record for its retry",
+    "erase": lambda _, d: f"erased a record with {counted(d['events'], 'event')}",
+    "reveal": lambda _, d: f"revealed the credentials in event {d['eventId']}",
+    "reveal_reject": lambda _, d: f"revealed the credentials in rejected event {d['rejectId']}",
     "delete_flow": lambda _, __: "deleted the flow",
     "resend_reject": lambda _, d: (
         f"{'corrected a rejected event and sent it' if d['corrected'] else 'sent a rejected event'} again"

@@ -15,6 +15,7 @@ from errmgr.domain.default_key.names import LONGEST_NAME, read_field, tokens
 from errmgr.domain.default_key.values import Choice, Expect, key_of
 from errmgr.domain.default_key.vocabulary import BARE, words
 from errmgr.domain.key_health import Sighting, differing, look_different
+from errmgr.domain.masking import is_credential
 from errmgr.domain.record_fields import Path, dotted, expression, is_calendar
 from errmgr.domain.shapes import Shape
 
@@ -82,7 +83,7 @@ def _parts(seen: Sequence[Sighting], unstable: Collection[Path], children: bool)
     own = (default_child_key if children else default_key)(seen[0].value)
     parts = []
     for path in seen[0].steady:
-        if path in unstable or expression(path) is None:
+        if path in unstable or expression(path) is None or any(map(is_credential, path)):
             continue
         said = tokens(path[-1][-LONGEST_NAME:])
         field = read_field(path[-1][-LONGEST_NAME:])

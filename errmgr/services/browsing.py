@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from errmgr.domain.filters import MAX_ID, STATUSES, Filter
+from errmgr.domain.masking import mask_body
 from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.services.context import Context
 from errmgr.services.errors import PAGE_SIZE, ListedError, listed_error
@@ -64,12 +65,12 @@ def news(ctx: Context, wanted: Filter, as_of: int) -> News:
 
 
 def sent_text(ctx: Context, event_id: int) -> bytes:
-    """The event's JSON as it came."""
+    """The event's JSON as it came, its credentials aside."""
     with ctx.database.read() as conn:
         row = errors.event(conn, event_id)
     if row is None:
         raise Missing("event", event_id)
-    return bytes(row.body)
+    return mask_body(row.body)
 
 
 def _counts(conn: Connection, wanted: Filter) -> dict[str, int]:

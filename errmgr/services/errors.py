@@ -8,6 +8,7 @@ import msgspec
 from errmgr.domain import jsontext
 from errmgr.domain.events import FIELDS, ORIGIN_COLUMNS, parse_event
 from errmgr.domain.filters import MAX_ID, Filter
+from errmgr.domain.masking import mask_body
 from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.resolution import AUTO_REASONS
 from errmgr.domain.shapes import Shape
@@ -125,7 +126,8 @@ def get_event(ctx: Context, event_id: int) -> EventDetail:
         if row is None:
             raise Missing("event", event_id)
         rule = key_rule(flows.settings_at(conn, row.flow), row.step)
-    event, fields = parse_event(row.body), jsontext.loads_exact(row.body)
+    body = mask_body(row.body)
+    event, fields = parse_event(body), jsontext.loads_exact(body)
     child_key = row.trace_key[len(row.record_key + SEPARATOR) :] if row.record_key else row.trace_key
     return EventDetail(
         id=row.id,

@@ -9,6 +9,7 @@ from errmgr.domain import jsontext
 from errmgr.domain.events import Event, parse_event
 from errmgr.domain.filters import Filter
 from errmgr.domain.key_health import Keyed, Sighting
+from errmgr.domain.masking import mask_body, stand_in
 from errmgr.domain.problems import NotFound
 from errmgr.domain.shapes import Shape
 from errmgr.domain.trace_keys import Identity, KeyRule, shown
@@ -58,7 +59,8 @@ def newest(conn: Connection, wanted: Filter, limit: int, before: int | None = No
 
 def read(conn: Connection, ids: Iterable[int], most_bytes: int | None = MOST_BYTES) -> list[Sampled]:
     rows = event_bodies.read(conn, list(dict.fromkeys(ids)), most_bytes)
-    return [Sampled(row, parse_event(row.body)) for row in rows]
+    # Anyone may try a template on these, and it could spell a secret out.
+    return [Sampled(row, parse_event(mask_body(row.body, stand_in))) for row in rows]
 
 
 def recent_records(ctx: Context, flow: str) -> RecentRecords:
@@ -68,6 +70,6 @@ def recent_records(ctx: Context, flow: str) -> RecentRecords:
     records: dict[str, RecentRecord] = {}
     for row, event in sample:
         if event.record is not None and len(records) < RECENT_RECORDS:
-            text = jsontext.dumps(jsontext.loads_exact(row.body)["record"], indent=2)
+            text = jsontext.dumps(jsontext.loads_exact(mask_body(row.body))["record"], indent=2)
             records.setdefault(text, RecentRecord(row.id, event.step, shown(row.trace_key), text))
     return RecentRecords(list(records.values()))

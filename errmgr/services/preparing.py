@@ -71,7 +71,8 @@ def _arrival(
     received_at, expression = request.received_at, settings.export.data_set
     composing.fill_in(event, rule, expression and data_sets.at(expression, received_at))
     identity = rule.identify(event.record, event.child_index, event.child, event.trace_key)
-    failed = event.type == "error"
+    failed, fingerprint = event.type == "error", event.fingerprint()
+    event.mask_texts()
     arrival = Arrival(
         event.time(received_at),
         0,
@@ -81,7 +82,7 @@ def _arrival(
         event=event,
         body=raw,
         received_at=received_at,
-        fingerprint=event.fingerprint(),
+        fingerprint=fingerprint,
         identity=identity,
         rule=rule,
         key_rule=rule.signature,

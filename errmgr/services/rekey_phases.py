@@ -103,6 +103,7 @@ def _key(ctx: Context, conn: Connection, job: AnyRow) -> Write:
 def _new_key(event_id: int, body: bytes, rule: KeyRule) -> NewKey:
     event = parse_event(body)
     new = rule.identify(event.record, event.child_index, event.child, event.trace_key)
+    event.mask_texts()
     text = search_text(new.trace_key, event.code, event.message) if event.type == "error" else None
     return NewKey(
         event_id, new.lookup_key, new.record_key, new.child, new.trace_key, new.explanation, rule.signature, text

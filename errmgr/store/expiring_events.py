@@ -63,7 +63,7 @@ def _earlier_remnants(conn: Connection, ids: Collection[int]) -> list[int]:
 
 
 def _is_outdone() -> Condition:
-    """Later events of its kind resolve whatever it would. One of another attempt may spare an error that it would not."""
+    """Later events of its kind resolve all that it would. One alone may not: it spares its own attempt's errors."""
     later, latest = events.alias(), events.alias()
     another_attempt = select(1).where(
         *_follows(latest, later), latest.c.attempt_id.is_distinct_from(later.c.attempt_id)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
+from errmgr.domain.masking import mask_body
 from errmgr.store import runs
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION
@@ -111,6 +112,7 @@ def read(conn: Connection, ids: Sequence[int]) -> Columns:
     """The events, of which there must be some, column by column. An error's columns are null for other events."""
     result = conn.execute(_ROWS.where(among(conn, events.c.id, ids)).order_by(events.c.id))
     columns: Columns = dict(zip(result.keys(), zip(*result.all(), strict=True), strict=True))
+    columns["body"] = list(map(mask_body, columns["body"]))
     for pointer, query in _SHARED.items():
         key, *wanted = query.selected_columns
         pointers = set(columns[pointer]) - {None}

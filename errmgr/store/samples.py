@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, func, select
 
+from errmgr.domain.masking import mask_body
 from errmgr.store import event_bodies
 from errmgr.store.database import current_mark
 from errmgr.store.sql import Condition, among, unindexed
@@ -51,12 +52,12 @@ def of_others(conn: Connection, step_id: int, cause_id: int, own: Sequence[int],
 
 
 def bodies(conn: Connection, ids: Sequence[int]) -> list[bytes]:
-    """The events as they came. Where they are large, only the first of them."""
+    """The events, masked. Where they are large, only the first of them."""
     rows = conn.execute(select(events.c.id, event_bodies.BODY_SIZE).where(among(conn, events.c.id, ids)))
     size_of = {event_id: size for event_id, size in rows}  # noqa: C416
     sizes = [(event_id, size_of[event_id]) for event_id in ids]
     chosen = max(event_bodies.within(sizes, _BYTES), event_bodies.within(sizes[:_FEWEST], _MOST_BYTES), key=len)
-    return [body for _, body in sorted(event_bodies.bodies(conn, chosen))]
+    return [mask_body(body) for _, body in sorted(event_bodies.bodies(conn, chosen))]
 
 
 def _of_causes(conn: Connection, which: Condition, statuses: Sequence[str], size: int) -> list[int]:

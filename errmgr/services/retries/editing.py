@@ -4,6 +4,7 @@ from typing import Any
 
 from errmgr.domain import jsontext
 from errmgr.domain.events import MAX_EVENT_BYTES, check_depth, parse_event
+from errmgr.domain.masking import mask, unmask
 from errmgr.domain.problems import InvalidInput, Missing, TooLarge
 from errmgr.domain.shapes import Shape
 from errmgr.domain.trace_keys import shown
@@ -21,7 +22,15 @@ class Edit(Shape):
 
 
 def check_edit(ctx: Context, error_id: int, text: bytes) -> Edit:
-    """`text` is the JSON of the edited record."""
+    """`text` is the JSON of the edited record, in which a mask stands for the credential that it hides."""
+    return _masked(_real_edit(ctx, error_id, text))
+
+
+def _masked(edit: Edit) -> Edit:
+    return Edit(mask(edit.record), mask(edit.child), edit.trace_key_if_reported)
+
+
+def _real_edit(ctx: Context, error_id: int, text: bytes) -> Edit:
     if len(text) > MAX_EVENT_BYTES:
         raise TooLarge("record", "is larger than the limit of 5 MB")
     try:
@@ -38,6 +47,8 @@ def check_edit(ctx: Context, error_id: int, text: bytes) -> Edit:
         if row is None or row.type != "error":
             raise Missing("error", error_id)
         rule = key_rule(flows.settings_at(conn, row.flow), row.step)
+        edited = retries.sources(conn, [error_id])[error_id].edited_record
+    record = unmask(record, jsontext.loads_exact(edited.encode() if edited else row.body).get("record"))
     event, child = parse_event(row.body), jsontext.loads_exact(row.body).get("child")
     if path := rule.child_path(event.record, event.child_index, event.child):
         edited_child = _at(record, path)
@@ -57,7 +68,7 @@ def _at(value: Any, path: list[str | int]) -> Any:
 
 def save_edit(ctx: Context, error_id: int, text: bytes | None, actor: str) -> Edit | None:
     """With no text, retries send the original again."""
-    edit = None if text is None else check_edit(ctx, error_id, text)
+    edit = None if text is None else _real_edit(ctx, error_id, text)
     with ctx.database.change() as conn:
         source = retries.sources(conn, [error_id]).get(error_id)
         if source is None:
@@ -73,4 +84,4 @@ def save_edit(ctx: Context, error_id: int, text: bytes | None, actor: str) -> Ed
             retry_plans.set_edits(conn, [(error_id, source.step_id, action_id, stored)])
         else:
             retry_plans.remove_edits(conn, [error_id])
-    return edit
+    return edit and _masked(edit)

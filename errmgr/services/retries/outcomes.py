@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from errmgr.domain import jsontext
 from errmgr.domain.causes import cause_title
 from errmgr.domain.events import parse_event
+from errmgr.domain.masking import mask_message
 from errmgr.domain.resolution import NO_LABELS
 from errmgr.domain.retries import FAILED, SUCCEEDED, parse_retry_id
 from errmgr.domain.text import printable
@@ -74,6 +75,8 @@ def settle_replies(conn: Connection, replies: Sequence[Reply], now: int) -> None
         if stands:
             caught[source.id] = (arrival.id, "superseded", None) if arrival.failed else (arrival.id, "retried", key[0])
         _adopt(arrival, source)
+        if counts:
+            finished[key] = _result(arrival, retry, now)  # The message is now masked against the record too.
         if arrival.failed and (stands or (counts and state == SUCCEEDED)):
             arrival.failures, arrival.failing_since = source.failures + 1, source.failing_since
             arrival.labels = NO_LABELS if source.status == "resolved" else labels[source.cohort_id].labels
@@ -114,6 +117,8 @@ def _adopt(arrival: Arrival, source: AnyRow) -> None:
     fields = {name: old[name] for name in _CONTEXT if name in old} | fields
     arrival.body = jsontext.dumps(fields | {name: old[name] for name in _SUBJECT if name in old}).encode()
     event = parse_event(arrival.body)
+    event.mask_texts()
+    event.message = event.message and mask_message(event.message, tried)
     if arrival.failed:
         arrival.title = printable(cause_title(event.message or "", tried, event.child))
     # In its error's attempt, it leaves that attempt's other errors standing.

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from errmgr.domain import jsontext
+from errmgr.domain.masking import mask, mask_text
 from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.retries import HELD, STATES, UNDER_WAY, retry_id
 from errmgr.domain.shapes import Shape
@@ -95,7 +96,7 @@ def of_error(ctx: Context, error_id: int) -> ErrorRetries:
         edit = actions.get(conn, source.edit_action_id) if source.edited_record else None
         return ErrorRetries(
             obstacle(ctx, retry_settings(conn, listed[0].flow, listed[0].step)),
-            jsontext.loads_exact(source.edited_record.encode())["record"] if edit else None,
+            mask(jsontext.loads_exact(source.edited_record.encode())["record"]) if edit else None,
             edit.actor if edit else None,
             to_datetime(edit.at) if edit else None,
             [_retry(row) for row in retries.page(conn, 50, error_id=error_id)],
@@ -109,7 +110,7 @@ def _batches(conn: Connection, rows: Sequence[AnyRow]) -> list[Batch]:
         counts = {state: counted[row.action_id].get(state, 0) for state in STATES}
         going = row.state == "cancelled" or any(counts[state] for state in (*UNDER_WAY, HELD))
         state, skipped = row.state if going else "finished", jsontext.loads(row.skipped_reasons.encode())
-        reason = row.pause_reason if state == "paused" else None
+        reason = row.pause_reason and mask_text(row.pause_reason) if state == "paused" else None
         at, total = to_datetime(row.at), sum(counts.values())
         batches.append(Batch(row.action_id, row.actor, at, row.flow, state, reason, total, counts, skipped))
     return batches
@@ -126,5 +127,5 @@ def _retry(row: AnyRow) -> Retry:
         row.state,
         row.finished_at and to_datetime(row.finished_at),
         row.outcome_event_id,
-        row.detail,
+        row.detail and mask_text(row.detail),
     )

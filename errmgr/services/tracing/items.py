@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from errmgr.domain import jsontext
 from errmgr.domain.items import ARCHIVED_EVENT, Item, compose_record
+from errmgr.domain.masking import mask_body
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
@@ -97,7 +98,7 @@ def _whole(conn: Connection, found: Sequence[Found]) -> list[CanonicalItem]:
     fitting = event_bodies.within(((n, sum(map(sizes.__getitem__, ids))) for n, ids in enumerate(telling)), _PAGE_BYTES)
     found = found[: len(fitting)]
     bodies = event_bodies.bodies(conn, sorted({id_ for ids in telling[: len(found)] for id_ in ids}))
-    records = {id_: jsontext.loads_exact(body).get("record") for id_, body in bodies}
+    records = {id_: jsontext.loads_exact(mask_body(body)).get("record") for id_, body in bodies}
     statuses = items.statuses(conn, {(f.item.flow_id, f.key) for f in found if f.live})
     return [
         CanonicalItem(

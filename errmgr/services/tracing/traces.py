@@ -9,6 +9,7 @@ from errmgr.domain import jsontext
 from errmgr.domain.events import parse_event
 from errmgr.domain.filters import MAX_ID
 from errmgr.domain.items import Item
+from errmgr.domain.masking import mask, stand_in
 from errmgr.domain.problems import InvalidInput, Missing
 from errmgr.domain.record_differences import Differences, compare
 from errmgr.domain.shapes import Shape
@@ -116,6 +117,10 @@ def _record(event: AnyRow | None) -> Any:
     return fields.get("retriedRecord" if "retryId" in fields and "retriedRecord" in fields else "record")
 
 
+def _differences(before: Any, after: Any) -> Differences:
+    return compare(mask(before, stand_in), mask(after, stand_in))
+
+
 class _Subject:
     def __init__(self, ctx: Context, conn: Connection, error_id: int) -> None:
         error = errors.event(conn, error_id) if error_id <= MAX_ID else None
@@ -155,13 +160,13 @@ class _Subject:
         success = self._if_same_record(lineage.last_success(self._conn, self._error))
         if success is None or (record := self._record_of(success)) is None:
             return None
-        return Version(success.id, to_datetime(success.occurred_at), compare(record, self._failed))
+        return Version(success.id, to_datetime(success.occurred_at), _differences(record, self._failed))
 
     def newer_export(self) -> NewerExport | None:
         export, error = self._export(), self._error
         if export is None or not ((export.occurred_at, export.id) > (error.occurred_at, error.id) or self._overtaken()):
             return None
-        differences = compare(self._failed or {}, _record(export))
+        differences = _differences(self._failed or {}, _record(export))
         if not differences.fields:
             return None
         when = to_datetime(export.occurred_at)
