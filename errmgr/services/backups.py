@@ -16,7 +16,7 @@ from errmgr.services.heartbeats import key_print, release
 from errmgr.store import backup_file, schema, snapshots
 from errmgr.store.backup_file import Header
 from errmgr.store.database import Database, lock_until_commit
-from errmgr.store.sql import all_rows, insert_rows
+from errmgr.store.sql import all_rows, insert_rows, refresh_statistics
 
 
 class Restored(NamedTuple):
@@ -120,7 +120,7 @@ def restore(config: Config, file: IO[bytes], *, replace: bool = False) -> Restor
         if had_data:
             snapshots.renumber_inbox(conn, last_ids.get("inbox", 0))
             snapshots.outdate_lists(conn)
-        snapshots.refresh_statistics(conn, tables)
+        refresh_statistics(conn, tables)
     return Restored(rows, header.made_at, header.key_print in (None, key_print(config)))
 
 

@@ -16,14 +16,12 @@ from errmgr.services.tracing import composing
 from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
-from errmgr.store.sql import prefer_indexes
 from errmgr.store.tables.tracing import batch_steps
 from errmgr.store.tallies import recounting
 
 
 def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> list[str]:
     """Returns the item log's lines, to be written once the transaction has committed."""
-    prefer_indexes(conn)
     new = _without_repeats(conn, arrivals)
     if not new:
         return []

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, case, select
 
 from errmgr.domain.resolution import Report
 from errmgr.store import cohorts, remnants
-from errmgr.store.sql import fetch_by_digest, fetch_plain, given, update_rows
+from errmgr.store.sql import fetch_by_digest, fetch_plain, for_each, given, update_rows
 from errmgr.store.tables import errors, events
 
 
@@ -45,23 +45,18 @@ def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[Store
     if not since:
         return []
     wanted = given(conn, events.c["step_id", "lookup_key", "occurred_at"], [(*key, at) for key, at in since.items()])
-    standing = (
-        select(*_COLUMNS)
-        .join_from(
-            wanted, errors, (errors.c.lookup_key == wanted.c.lookup_key) & (errors.c.step_id == wanted.c.step_id)
-        )
-        .join(events, events.c.id == errors.c.id)
-        .where(errors.c.caught_by.is_(None))
+    standing = select(*_COLUMNS).join_from(errors, events, events.c.id == errors.c.id)
+    standing = standing.where(
+        errors.c.lookup_key == wanted.c.lookup_key, errors.c.step_id == wanted.c.step_id, errors.c.caught_by.is_(None)
     )
-    later = (
-        select(*_COLUMNS)
-        .join_from(
-            wanted, events, (events.c.lookup_key == wanted.c.lookup_key) & (events.c.step_id == wanted.c.step_id)
-        )
-        .outerjoin(errors, errors.c.id == events.c.id)
-        .where(events.c.occurred_at > wanted.c.occurred_at, events.c.type.in_(_RESOLVING))
+    later = select(*_COLUMNS).outerjoin_from(events, errors, errors.c.id == events.c.id)
+    later = later.where(
+        events.c.lookup_key == wanted.c.lookup_key,
+        events.c.step_id == wanted.c.step_id,
+        events.c.occurred_at > wanted.c.occurred_at,
+        events.c.type.in_(("error", "success")),
     )
-    found = {report.id: report for query in (standing, later) for report in _read(conn, query)}
+    found = {report.id: report for query in (standing, later) for report in _read(conn, for_each(conn, wanted, query))}
     unresolved = [report for report in found.values() if report.status in ("open", "retrying")]
     labelled = cohorts.by_id(conn, {report.cohort_id for report in unresolved if report.cohort_id})
     for report in unresolved:

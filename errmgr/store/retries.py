@@ -11,7 +11,7 @@ from errmgr.store import errors as error_store
 from errmgr.store import tables as t
 from errmgr.store.database import take_marks
 from errmgr.store.errors import AnyRow
-from errmgr.store.sql import Condition, among, insert_rows, unindexed, upsert
+from errmgr.store.sql import Condition, among, insert_rows, refresh_statistics, unindexed, upsert
 from errmgr.store.tables.retries import batches, edits, lanes, retries
 
 Key = tuple[int, int]
@@ -20,6 +20,7 @@ Key = tuple[int, int]
 # Written out and not bound, or the databases could not tell that their partial indexes apply.
 IS_QUEUED = retries.c.state == literal_column(f"'{QUEUED}'")
 IS_SENDING = retries.c.state == literal_column(f"'{SENDING}'")
+_MANY = 200
 _KEY = retries.c.action_id, retries.c.error_id
 
 
@@ -49,6 +50,8 @@ def add(conn: Connection, action_id: int, step_by_error: Mapping[int, int], stat
     insert_rows(conn, retries, {**columns, "step_id": list(step_by_error.values()), "state": [state] * count})
     for step_id in set(step_by_error.values()):
         conn.execute(upsert(conn, lanes).values(step_id=step_id).on_conflict_do_nothing())
+    if count >= _MANY:
+        refresh_statistics(conn, [retries])
     if state == QUEUED:
         error_store.change(conn, step_by_error, status="retrying")
 
@@ -111,7 +114,7 @@ def sources(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
         select(
             *t.events.c["id", "step_id", "occurred_at", "run_id", "attempt_id", "body"],
             *t.events.c["trace_key", "record_key", "child", "key_explanation", "key_rule"],
-            *t.errors.c["status", "caught_by", "cohort_id", "failures", "failing_since"],
+            *t.errors.c["status", "resolved_reason", "caught_by", "cohort_id", "failures", "failing_since"],
             edits.c.record.label("edited_record"),
             edits.c.action_id.label("edit_action_id"),
         )

@@ -125,9 +125,3 @@ def renumber_inbox(conn: Connection, floor: int) -> None:
 def outdate_lists(conn: Connection) -> None:
     """A list from before the restore showed other errors than these, so its `asOf` must cover none of them."""
     conn.execute(update(errors).where(errors.c.status != "resolved").values(reopened_mark=take_marks(conn)))
-
-
-def refresh_statistics(conn: Connection, tables: Sequence[Table]) -> None:
-    if not is_sqlite(conn):
-        names = ", ".join(conn.dialect.identifier_preparer.format_table(table) for table in tables)
-        conn.exec_driver_sql(f"ANALYZE {names}")

@@ -21,7 +21,9 @@ from sqlalchemy import (
     exc,
     func,
     literal,
+    literal_column,
     select,
+    true,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -86,11 +88,27 @@ def given(conn: Connection, columns: Sequence[ColumnElement[Any]], rows: Sequenc
     return select(*(func.unnest(array).label(c.name) for array, c in zip(arrays, columns, strict=True))).subquery()
 
 
+def for_each(conn: Connection, rows: Subquery, query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
+    """Runs the query, whose conditions name the columns of `rows`, for each of them.
+
+    PostgreSQL is left no other order to choose: its statistics lag behind tables that grow this fast.
+    """
+    if is_sqlite(conn):
+        return query
+    found = query.correlate(rows).offset(literal_column("0")).lateral()
+    return select(*found.c).join_from(rows, found, true())
+
+
 def prefer_indexes(conn: Connection) -> None:
-    """For a transaction that finds every row by key. PostgreSQL's statistics lag behind tables that grow this fast."""
+    """For a transaction that finds its rows by key, in tables whose statistics may be out of date."""
     if not is_sqlite(conn):
-        plans = "seqscan", "hashjoin", "mergejoin", "bitmapscan"
-        conn.exec_driver_sql("; ".join(f"SET LOCAL enable_{plan} = off" for plan in plans))
+        conn.exec_driver_sql("SET LOCAL enable_seqscan = off")
+
+
+def refresh_statistics(conn: Connection, tables: Sequence[Table]) -> None:
+    """After filling tables that are about to be read, sooner than PostgreSQL would look at them by itself."""
+    if not is_sqlite(conn):
+        conn.exec_driver_sql(f"ANALYZE {', '.join(map(conn.dialect.identifier_preparer.format_table, tables))}")
 
 
 def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -145,7 +163,8 @@ def all_rows(conn: Connection, table: Table) -> Iterator[Sequence[Any]]:
 def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row is an id, and then its values for `names`."""
     changes = ", ".join(f"{name} = given.column{number}" for number, name in enumerate(names, 2))
-    statement = f"UPDATE {_NO_UNDO if is_sqlite(conn) else ''} {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
+    verb = f"UPDATE {_NO_UNDO}" if is_sqlite(conn) else "UPDATE"
+    statement = f"{verb} {table.name} SET {changes} FROM {{}} WHERE {table.name}.id = given.column1"
     _run_on_rows(conn, statement, table, ("id", *names), rows)
 
 

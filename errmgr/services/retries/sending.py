@@ -25,7 +25,6 @@ from errmgr.services.retries.claiming import Claim, Result, Send, claim
 from errmgr.services.retries.starting import obstacle, retry_settings
 from errmgr.store import inbox, retries, retry_lanes
 from errmgr.store.errors import AnyRow
-from errmgr.store.sql import prefer_indexes
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +110,6 @@ class _Sender:
         ctx, settings = self._ctx, self._settings
         done = [(self._under_way.pop(call), call.result()) for call in list(self._under_way) if call.done()]
         with ctx.database.change() as conn:
-            prefer_indexes(conn)
             now = ctx.clock()
             self._record(conn, done, now)
             lane = retry_lanes.get(conn, self._step_id)
