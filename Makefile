@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint faults bench lock
 
 run: .venv/installed
 	$(BIN)/errmgr serve --demo $(ARGS)
@@ -15,6 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+faults: .venv/installed-dev
+	$(BIN)/python -m tests.faults --setup embedded $(ARGS)
+	$(BIN)/python -m tests.faults --setup servers $(ARGS)
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.compare $(ARGS)

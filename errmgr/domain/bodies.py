@@ -7,12 +7,14 @@ from contextlib import suppress
 import msgspec
 
 from errmgr.domain import jsontext
+from errmgr.domain.events import MAX_EVENT_BYTES
 from errmgr.domain.problems import InvalidInput, TooLarge
 
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
 MAX_EVENTS = 50_000
 
 _split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_skim = msgspec.json.Decoder(msgspec.Raw).decode
 _LINE = re.compile(rb"\S[^\n]*")
 # Each match skips strings and plain values, and ends on a run of brackets, on a comma, or on an unclosed string.
 _PUNCTUATION = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.)*+")*+(?:([\[{]++)|([\]}]++)|(,)|"|\Z)', re.DOTALL)
@@ -20,6 +22,12 @@ _PUNCTUATION = re.compile(rb'(?:[^"\[\]{},]++|"(?:[^"\\]++|\\.)*+")*+(?:([\[{]++
 
 def request_too_large() -> TooLarge:
     return TooLarge("request", "is larger than the limit of 32 MB after decompression. Send smaller batches.")
+
+
+def check_values(body: bytes) -> None:
+    """For a body that is parsed whole. A long list of ids passes, and millions of tiny objects do not."""
+    if len(body) > MAX_EVENT_BYTES and sum(map(body.count, (b"[", b"{", b'"', b"."))) > MAX_EVENT_BYTES // 2:
+        raise TooLarge("request", "holds more values than fit in the limit of 5 MB for an event")
 
 
 def split_events(body: bytes) -> list[bytes]:
@@ -30,7 +38,8 @@ def split_events(body: bytes) -> list[bytes]:
     if body.startswith(b"[") and (items := _array_items(body)) is not None:
         return items
     try:
-        jsontext.loads(body)
+        # Parsed, tiny values take thirty times their size. A body too large for one event is only skimmed.
+        (jsontext.loads if len(body) <= MAX_EVENT_BYTES else _skim)(body)
     except RecursionError:
         return _lines(body)
     except ValueError as error:

@@ -147,7 +147,10 @@ if hasattr(os, "register_at_fork"):
 def _reachable() -> Iterator[None]:
     try:
         yield
-    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, exc.InternalError) as error:
+        # PostgreSQL reports a failure of its own, such as a log that it cannot write, in the class XX.
+        if isinstance(error, exc.InternalError) and not str(getattr(error.orig, "sqlstate", "")).startswith("XX"):
+            raise
         cause = str(getattr(error, "orig", None) or "it stayed busy for too long").strip().splitlines()[0]
         raise Unavailable(f"The database cannot be used just now: {cause}") from error
 

@@ -9,7 +9,7 @@ import uuid
 from queue import Empty
 from typing import Any
 
-from kombu.transport import redis
+from kombu.transport import redis, virtual
 from kombu.utils.json import loads
 
 # KEYS: the unacknowledged messages, their times, and the lists in order. ARGV: a tag, the time, the lists' names.
@@ -26,6 +26,8 @@ end
 _REFUSED_SECONDS = 0.1
 
 _Channel: Any = redis.Channel
+_QoS: Any = redis.QoS
+_LocalQoS: Any = virtual.QoS
 
 
 def install(**_: object) -> None:
@@ -33,7 +35,20 @@ def install(**_: object) -> None:
     redis.Transport.Channel = Channel
 
 
+class QoS(_QoS):  # type: ignore[misc]
+    def append(self, message: Any, delivery_tag: str) -> None:
+        _LocalQoS.append(self, message, delivery_tag)  # The script has filed it in Redis.
+
+    def ack(self, delivery_tag: str) -> None:
+        # Not in a transaction, which a Redis that is out of memory would refuse.
+        with self.channel.conn_or_acquire() as client:
+            pipe = client.pipeline(transaction=False)
+            pipe.hdel(self.unacked_key, delivery_tag).zrem(self.unacked_index_key, delivery_tag).execute()
+        _LocalQoS.ack(self, delivery_tag)
+
+
 class Channel(_Channel):  # type: ignore[misc]
+    QoS = QoS
     _more_expected = True
 
     def _brpop_start(self, timeout: float | None = None) -> None:
@@ -87,8 +102,6 @@ class Channel(_Channel):  # type: ignore[misc]
             return {"body": raw.decode(errors="backslashreplace"), "properties": delivery}
         return envelope
 
-    def _do_restore_message(self, payload: Any, exchange: str, key: str, pipe: Any, leftmost: bool = False) -> None:
-        if isinstance(payload, str):  # As the script filed it.
-            pipe.rpush(key, payload)
-        else:
-            super()._do_restore_message(payload, exchange, key, pipe, leftmost)
+    def _do_restore_message(self, message: str, _exchange: str, key: str, pipe: Any, _leftmost: bool = False) -> None:
+        """Puts it back as it came, and first in line."""
+        pipe.rpush(key, message)

@@ -34,12 +34,8 @@ class History:
     def _event(self, batch):
         chance, number = self._chance, next(self._numbers)
         kind, key = chance.choice(_TYPES), 1 + batch // 2 + chance.randrange(_LIVE_KEYS)
-        if self._way == HTTP:
-            # Few times, so that there are many ties. One request follows another, so their order is known.
-            at = chance.randrange(4) * 100_000
-        else:
-            # Workers store messages in any order, so only the events of one message may tie.
-            at = chance.randrange(4) * 100_000 + 1 + batch
+        # Few times, so that many tie. Workers store Redis's messages in any order, so those tie only within one.
+        at = chance.randrange(4) * 100_000 + (1 + batch if self._way == REDIS else 0)
         if kind == "exported":
             key += (key + self._way) % 2  # A key's items are made by one producer, which gives them one order.
         elif chance.random() < 0.05:

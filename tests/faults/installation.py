@@ -84,7 +84,7 @@ class Installation:
             self.services.insert(0, self.redis)
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         self._supervisor.start()
-        eventually(lambda: listens(product.port), 90)
+        eventually(lambda: listens(product.port) and all(service.process for service in self.services), 90)
 
     def _supervise(self):
         while not self._leaving.wait(0.1):

@@ -71,6 +71,24 @@ def test_event_that_kills_workers_becomes_a_reject_and_the_rest_are_applied(api,
     assert (api.open_keys(), "died" in reject["reason"], "fatal" in reject["body"]) == (["2", "4"], True, True)
 
 
+def test_fatal_event_in_a_large_batch_is_found_without_a_commit_for_each_event(api, monkeypatch):
+    def die():
+        raise Killed
+
+    notes, note = [], claims.note_progress
+    at_message(monkeypatch, "fatal", die)
+    monkeypatch.setattr(claims, "HOLD", 0)
+    monkeypatch.setattr(claims, "release", lambda *_: None)
+    monkeypatch.setattr(claims, "note_progress", lambda *given: notes.append(note(*given)))
+    api.post("/events", [error(key, message="fatal" if key == 1_234 else "sound") for key in range(3_000)])
+    for _ in range(4):
+        with pytest.raises(Killed):
+            api.work()
+    api.work()
+    [reject] = api.get("/rejects")["rejects"]
+    assert (api.get("/errors", limit=1)["total"], "fatal" in reject["body"], len(notes) < 600) == (2_999, True, True)
+
+
 def test_producers_are_told_to_wait_while_the_backlog_is_too_large(api):
     api.ctx.config = dataclasses.replace(api.ctx.config, max_backlog_mb=1)
     api.post("/events", error(1, message="x" * 1_100_000))

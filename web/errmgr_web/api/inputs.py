@@ -11,7 +11,7 @@ from flask import request
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from errmgr.domain import jsontext
-from errmgr.domain.bodies import MAX_REQUEST_BYTES, request_too_large
+from errmgr.domain.bodies import MAX_REQUEST_BYTES, check_values, request_too_large
 from errmgr.domain.filters import Filter, flat_name, parse_filter, parse_id
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.text import printable
@@ -37,8 +37,10 @@ def raw_body() -> bytes:
 
 
 def json_body() -> Any:
+    body = raw_body()
+    check_values(body)
     try:
-        return jsontext.loads(raw_body().removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        return jsontext.loads(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except ValueError as error:
         raise BadRequest(f"request: is not valid JSON: {error}") from None
     except RecursionError:
