@@ -14,11 +14,12 @@ def token() -> None:
 @token.command("create")
 @click.option("--role", type=click.Choice(list(ROLES)), required=True, help="What the token may do.")
 @click.option("--name", help="Who or what uses it. Its actions are logged under this name.")
-def create_token(role: str, name: str | None) -> None:
+@click.option("--flow", "flows", multiple=True, help="Limit it to this flow. Give it once for each flow.")
+def create_token(role: str, name: str | None, flows: tuple[str, ...]) -> None:
     """Print a new token. It cannot be shown again."""
     from errmgr.services import tokens
 
-    click.echo(tokens.create_token(open_context(), role, name, ACTOR)[1])
+    click.echo(tokens.create_token(open_context(), role, name, ACTOR, flows or None)[1])
 
 
 @token.command("list")
@@ -27,7 +28,7 @@ def list_tokens() -> None:
     from errmgr.services import tokens
 
     for found in tokens.list_tokens(open_context()):
-        click.echo(f"{found.id}\t{found.role}\t…{found.hint}\t{found.name!r}")
+        click.echo(f"{found.id}\t{found.role}\t…{found.hint}\t{found.name!r}\t{found.flows or 'all flows'}")
 
 
 @token.command("revoke")

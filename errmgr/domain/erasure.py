@@ -23,18 +23,22 @@ _TYPED_FILTERS = (
 
 
 class Key:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *earlier: str) -> None:
+        """`earlier` are the record's keys under other settings."""
         self.text = text
+        self._all = text, *earlier
+        words = "|".join(re.escape(key) for key in self._all if len(key) >= _SHORTEST_IN_TEXT) or "(?!)"
         # A dot or a dash between two parts makes one longer key, as in 1001-2.
-        self._word = re.compile(rf"(?<!\w)(?<!\w[.-]){re.escape(text)}(?![.-]?\w)", re.IGNORECASE)
+        self._word = re.compile(rf"(?<!\w)(?<!\w[.-])(?:{words})(?![.-]?\w)", re.IGNORECASE)
+
+    def covers(self, trace_key: str) -> bool:
+        return any(trace_key == key or trace_key.startswith(key + SEPARATOR) for key in self._all)
 
     def is_in(self, text: str) -> bool:
         return self.taken_out(text) != text
 
     def taken_out(self, text: str) -> str:
-        if text in (self.text, shown(self.text)) or text.startswith(self.text + SEPARATOR):
-            return ERASED
-        return self._word.sub(ERASED, text) if len(self.text) >= _SHORTEST_IN_TEXT else text
+        return ERASED if self.covers(text) or text in map(shown, self._all) else self._word.sub(ERASED, text)
 
     def is_in_filter(self, wanted: Mapping[str, Any]) -> bool:
         return any(self.is_in(str(wanted[name])) for name in _TYPED_FILTERS if name in wanted)

@@ -14,7 +14,7 @@ from errmgr.domain.keytext import key_text
 from errmgr.domain.problems import InvalidInput, NotFound, Problem, Unavailable
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
-from errmgr.domain.trace_keys import SEPARATOR, KeyRule
+from errmgr.domain.trace_keys import KeyRule
 from errmgr.services.applying import apply_up_to
 from errmgr.services.context import Context
 from errmgr.services.flow_rules import key_rule
@@ -128,6 +128,9 @@ def _find(ctx: Context, subject: Subject) -> _Found:
         _check_keys_hold_still(conn, flow)
         settings = cache(lambda name: flows.settings_at(conn, name))
         events = _events(conn, key, flow, settings)
+        others = erasure.other_keys(conn, key.text, events)
+        events |= erasure.remnants_under(conn, others)
+        key = Key(key.text, *{name for _, name in others})
         rejected = [
             row
             for row in erasure.all_rejects(conn, flow)
@@ -151,7 +154,7 @@ def _events(conn: Connection, key: Key, flow: str | None, settings: Callable[[st
         now = rules[step_id].identify(event.record, event.child_index, event.child, event.trace_key)
         if key.text in (now.trace_key, now.record_key):
             found.add(event_id)
-    return found | erasure.remnants_under_other_keys(conn, key.text, found)
+    return found
 
 
 def _is_about(reject: AnyRow, key: Key, rule: KeyRule) -> bool:
@@ -162,7 +165,7 @@ def _is_about(reject: AnyRow, key: Key, rule: KeyRule) -> bool:
     except (ValueError, RecursionError, AttributeError):
         own = None
     if own is not None:
-        return own == key.text or own.startswith(key.text + SEPARATOR)
+        return Key(key.text).covers(own)  # An earlier key may be another record's by now.
     return key.is_in(str(reject.body, errors="replace"))
 
 

@@ -1,7 +1,7 @@
 """Takes events in: checks each, and puts it on disk, in the inbox or among the rejects."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import Connection
 
@@ -26,11 +26,13 @@ class Receipt(Shape):
     rejected: list[Rejection]
 
 
-def check_events(events: Sequence[bytes]) -> tuple[list[bytes], list[Rejection]]:
+def check_events(events: Sequence[bytes], flows: Collection[str] | None = None) -> tuple[list[bytes], list[Rejection]]:
     valid, rejections = [], []
     for index, raw in enumerate(events):
         try:
-            check_event(raw)
+            flow = check_event(raw).flow
+            if flows is not None and flow not in flows:
+                raise InvalidInput("flow", f"this token may not send to {flow!r}")
         except InvalidInput as problem:
             rejections.append(Rejection(index, printable(str(problem))))
         else:
@@ -38,11 +40,20 @@ def check_events(events: Sequence[bytes]) -> tuple[list[bytes], list[Rejection]]
     return valid, rejections
 
 
-def accept(ctx: Context, events: Sequence[bytes], is_new: Callable[[Connection], bool] | None = None) -> Receipt:
+def accept(
+    ctx: Context,
+    events: Sequence[bytes],
+    is_new: Callable[[Connection], bool] | None = None,
+    *,
+    flows: Collection[str] | None = None,
+) -> Receipt:
     """`events` holds the JSON text of each event. `is_new` is asked in the transaction that would store them."""
     now = ctx.clock()
-    valid, rejections = check_events(events)
+    valid, rejections = check_events(events, flows)
     kept = [rejects.Reject(now, *named_place(events[r.index]), r.reason, events[r.index]) for r in rejections]
+    if flows is not None:
+        # A sender that is limited to some flows must not write into another's rejects either.
+        kept = [reject for reject in kept if reject.flow is None or reject.flow in flows]
     packed = inbox.pack(valid)
 
     def store(conn: Connection) -> int | None:

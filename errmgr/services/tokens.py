@@ -1,9 +1,11 @@
 """API tokens. Only a hash of each is stored."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
 
+from errmgr.domain import jsontext
 from errmgr.domain.problems import InvalidInput, NotFound
 from errmgr.domain.roles import ROLES
 from errmgr.domain.shapes import Shape
@@ -13,6 +15,7 @@ from errmgr.services.context import Context
 from errmgr.store import accounts, actions
 from errmgr.store.errors import AnyRow
 
+MAX_FLOWS = 1_000
 _PREFIX = "emt_"
 
 
@@ -23,6 +26,8 @@ class Token(Shape):
     hint: str
     """The token's last characters, to know it by."""
     created_at: datetime
+    flows: list[str] | None
+    """The flows that it is limited to, if it is."""
 
 
 def hash_secret(secret: str) -> bytes:
@@ -38,18 +43,30 @@ def checked_actor(name: str) -> str:
     return name
 
 
-def create_token(ctx: Context, role: str, name: str | None, actor: str) -> tuple[Token, str]:
+def create_token(
+    ctx: Context, role: str, name: str | None, actor: str, flows: Sequence[str] | None = None
+) -> tuple[Token, str]:
     """Returns the token, and its secret, which cannot be read again."""
     if role not in ROLES:
         raise InvalidInput("role", f"{role!r:.60} is not one of {', '.join(ROLES)}")
+    limit = None if flows is None else jsontext.dumps(_checked_flows(flows))
     secret = _PREFIX + secrets.token_urlsafe(32)
     hint = secret[-4:]
     name = checked_actor((name or "").strip() or f"{role} token {hint}")
     with ctx.database.write() as conn:
         now = ctx.clock()
-        row = accounts.add_token(conn, name=name, role=role, secret_hash=hash_secret(secret), hint=hint, created_at=now)
+        row = accounts.add_token(
+            conn, name=name, role=role, secret_hash=hash_secret(secret), hint=hint, flows=limit, created_at=now
+        )
         actions.add(conn, "create_token", actor, now, None, {"name": name, "role": role})
     return _token(row), secret
+
+
+def _checked_flows(flows: Sequence[str]) -> list[str]:
+    """They need not exist yet, as a flow begins with its first event."""
+    if not 0 < len(flows) <= MAX_FLOWS:
+        raise InvalidInput("flows", f"must name from 1 to {MAX_FLOWS:,} flows. Leave it out for all flows.")
+    return sorted({checked_name("flows", printable(flow)) for flow in flows})
 
 
 def find_token(ctx: Context, secret: str) -> Token | None:
@@ -79,4 +96,5 @@ def revoke_token(ctx: Context, token_id: int, actor: str) -> None:
 
 
 def _token(row: AnyRow) -> Token:
-    return Token(row.id, row.name, row.role, row.hint, to_datetime(row.created_at))
+    flows = row.flows and jsontext.loads(row.flows.encode())
+    return Token(row.id, row.name, row.role, row.hint, to_datetime(row.created_at), flows)

@@ -39,15 +39,19 @@ def keyed_otherwise(conn: Connection, signatures: Mapping[int, int | None]) -> I
         yield from conn.execute(query.execution_options(yield_per=100))
 
 
-def remnants_under_other_keys(conn: Connection, key: str, ids: Collection[int]) -> set[int]:
-    """A remnant has no record to key anew. It is known by the keys that these events have, or had."""
+def other_keys(conn: Connection, key: str, ids: Collection[int]) -> set[tuple[int, str]]:
+    """The other record keys that these events have or had, each with its step's id."""
     names = set(conn.execute(select(*events.c["step_id", "record_key"]).where(among(conn, events.c.id, ids))).all())
     earlier = select(events.c.step_id, old_keys.c.record_key).join_from(
         old_keys, events, events.c.id == old_keys.c.event_id
     )
     names.update(conn.execute(earlier.where(among(conn, old_keys.c.event_id, ids))).all())
     # A child's key leaves its record alone.
-    others = {(step_id, name) for step_id, name in names if name and shown(name) not in lookup_keys(key)}
+    return {(step_id, name) for step_id, name in names if name and shown(name) not in lookup_keys(key)}
+
+
+def remnants_under(conn: Connection, others: Collection[tuple[int, str]]) -> set[int]:
+    """A remnant has no record to key anew, so it is known by its key alone."""
     query = select(*events.c["id", "step_id", "record_key"]).where(
         events.c.lookup_key.is_not(None),
         among(conn, events.c.lookup_key, {shown(name) or "" for _, name in others}),

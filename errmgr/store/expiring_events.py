@@ -130,7 +130,7 @@ def _last_exports_of_failing(conn: Connection, ids: Collection[int]) -> set[int]
     pairs = [tuple(row) for row in conn.execute(exports_among(conn, ids).where(fails))]
     if not pairs:
         return set()
-    wanted, later = given(conn, raw_items.c["key_id", "event_id"], pairs), raw_items.alias()
+    wanted, later = given(conn, (raw_items.c.key_id, raw_items.c.event_id), pairs), raw_items.alias()
     replaced = select(1).where(
         later.c.key_id == raw_items.c.key_id,
         later.c.shape == raw_items.c.shape,

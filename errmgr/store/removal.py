@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Select, delete, select
 
 from errmgr.store import remnants
 from errmgr.store import tables as t
-from errmgr.store.sql import among, fetch_ids, given, unindexed
+from errmgr.store.sql import among, fetch_ids, fetch_plain, given, unindexed
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.rekeying import old_keys, old_states, rekeys
 from errmgr.store.tables.retries import edits, retries, scheduled
@@ -54,9 +54,9 @@ def _remove_raw_items(conn: Connection, ids: Collection[int]) -> None:
     later = select(items.c.id).where(items.c.key_id == item_keys.c.id, items.c.last_raw_id > max(raw_ids))
     has_raws = select(1).where(raw_items.c.key_id == item_keys.c.id).exists()
     keys = select(*item_keys.c["id", "live_id"], later.order_by(items.c.id).limit(1).scalar_subquery(), has_raws)
-    found = conn.execute(keys.where(among(conn, item_keys.c.id, key_ids))).all()
+    found = fetch_plain(conn, keys.where(among(conn, item_keys.c.id, key_ids)))
     if kept := [(key_id, bound or live_id) for key_id, live_id, bound, has in found if has]:
-        bounds = given(conn, items.c["key_id", "id"], kept)
+        bounds = given(conn, (items.c.key_id, items.c.id), kept)
         earlier = (items.c.key_id == bounds.c.key_id) & (items.c.id < bounds.c.id)
         archived = select(items.c.id).join_from(bounds, items, earlier).where(among(conn, items.c.last_raw_id, raw_ids))
         conn.execute(delete(items).where(among(conn, items.c.id, fetch_ids(conn, archived))))

@@ -120,6 +120,7 @@ def test_only_the_secret_part_of_a_text_is_masked(text):
         "POST https://erp.example/oauth/token: 503",
         "https://erp.example:8443/users/ann@example.com?key=PROJ-7&code=US",
         "password= user=ann",
+        "Access denied (using password: YES) for AccountKey=17",
     ],
 )
 def test_ordinary_text_is_unchanged(text):
@@ -143,6 +144,10 @@ def test_body_with_nothing_to_hide_is_the_text_that_came():
 
 def test_stand_ins_tell_secrets_apart():
     assert stand_in("a") == stand_in("a") != stand_in("b")
+
+
+def test_account_key_is_a_secret_only_where_it_is_long():
+    assert mask([{"AccountKey": 17}, {"AccountKey": SECRET}]) == [{"AccountKey": 17}, {"AccountKey": MASK}]
 
 
 def test_credential_is_never_a_default_key():

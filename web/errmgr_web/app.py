@@ -3,6 +3,7 @@
 import logging
 
 from flask import Flask, Response, request
+from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import IntegerConverter, Map, PathConverter
 
 from errmgr.domain.bodies import MAX_REQUEST_BYTES
@@ -52,6 +53,9 @@ def create_app(ctx: Context) -> Flask:
     app.config.update(SECRET_KEY=ctx.config.secret("session"), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.url_map.converters.update(id=_Id, name=_Name)
     app.url_map.merge_slashes = False
+    if proxies := ctx.config.trusted_proxies:
+        # Each proxy adds to X-Forwarded-For, so what a client put there is further from the end than this.
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1)  # type: ignore[method-assign]
     app.register_blueprint(api.blueprint)
     operations.install(app)
     pages.install(app)

@@ -14,7 +14,7 @@ from errmgr.domain.default_key.children import choose_for_child
 from errmgr.domain.default_key.records import choose_for_record
 from errmgr.domain.default_key.shape import Shape
 from errmgr.domain.default_key.values import Choice, key_of
-from errmgr.domain.masking import is_credential, mask_text
+from errmgr.domain.masking import holds_credential, mask_text
 
 __all__ = ["default_child_key", "default_key"]
 
@@ -33,8 +33,6 @@ class _Choices(dict[_Question, Choice | None]):
         names, application, hint, is_child = question
         shape = Shape(names)
         choice = choose_for_child(shape, hint) if is_child else choose_for_record(shape, application, hint)
-        if choice and is_credential(choice.field):
-            choice = None  # A key is shown to everyone.
         size = sum(64 + len(str(text)) for text in (*names, application, hint))
         if self.size + size > _CACHE_BYTES:
             self.clear()
@@ -80,4 +78,7 @@ def _read(record: dict[str, Any], choice: Choice | None) -> tuple[str, str] | No
     if choice is None:
         return None
     text = key_of(record, choice)
-    return None if text is None or (":" in text and mask_text(text) != text) else (choice.field, text)
+    # A key is shown to everyone, so it is never a credential.
+    if text is None or holds_credential(choice.field, text) or (":" in text and mask_text(text) != text):
+        return None
+    return choice.field, text

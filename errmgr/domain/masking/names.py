@@ -24,6 +24,9 @@ _CREDENTIAL = re.compile(
     re.VERBOSE,
 )
 _BUSINESS = re.compile(rf"(?:{_OF_BUSINESS})$")
+# In a warehouse, a key of these kinds is the short id of a row.
+_MAYBE_AN_ID = re.compile(r"(?i)(?:account|app|client|consumer|master|subscription)[\W_]?key$")
+_SHORTEST_KEY = 20
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 # Every name above holds one of these, or else ends in a kind of key.
 HINTS = ("pass", "pwd", "secret", "token", "auth", "cookie", "cred", "bearer", "jwt")
@@ -33,6 +36,11 @@ KINDS_OF_KEY = tuple(_OF_KEYS.split("|"))
 def is_credential(name: str) -> bool:
     """In any letter case, and with any separators."""
     return _is_credential(name[-_LONGEST:])
+
+
+def holds_credential(name: str, value: object) -> bool:
+    name = name[-_LONGEST:]
+    return _is_credential(name) and not (_MAYBE_AN_ID.search(name) and len(str(value)) < _SHORTEST_KEY)
 
 
 @lru_cache(maxsize=8192)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from errmgr.domain.masking.names import HINTS, KINDS_OF_KEY, is_credential
+from errmgr.domain.masking.names import HINTS, KINDS_OF_KEY, holds_credential, is_credential
 
 MASK = "[masked]"
 
@@ -50,7 +50,7 @@ _PROSE = re.compile(
     r"(?i)(?:\[\s*+)?[\\\"']*+(?:(?:an?|the|this|is|are|was|has|have|does|did|can|can't|cannot|could|must|should|may|no|not|too|"
     r"field|value|string|input|ensure|please|user|access|request|connection|permission|unable|expected) (?=[a-z])|"
     r"(?:required|missing|invalid|expired|revoked|failed|denied|incorrect|wrong|empty|blank|unknown|unauthorized|"
-    r"forbidden|malformed|null|none|nil|undefined|true|false|error|timeout)(?![^\s,;)\]}\"'\\.]|\.\w))"
+    r"forbidden|malformed|null|none|nil|undefined|true|false|yes|no|error|timeout)(?![^\s,;)\]}\"'\\.]|\.\w))"
 )
 
 
@@ -72,7 +72,8 @@ def may_hold_credential(text: str) -> bool:
 def mask_text(text: str, hide: Hide = plainly) -> str:
     if not may_hold_credential(text):
         return text
-    parts, reached = [], 0
+    parts: list[str] = []
+    reached = 0
     for start, end in secret_spans(text):
         parts += text[reached:start], hide(text[start:end])
         reached = end
@@ -103,7 +104,7 @@ def _named(text: str) -> Iterator[Span]:
             continue
         if is_credential(name) and (span := _value(text, found)):
             at = max(at, span[1])
-            if span[0] < span[1]:
+            if span[0] < span[1] and holds_credential(name, text[span[0] : span[1]]):
                 yield span
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from errmgr.domain import jsontext
-from errmgr.domain.masking.names import is_credential
+from errmgr.domain.masking.names import holds_credential, is_credential
 from errmgr.domain.masking.texts import MASK, Hide, mask_text, may_hold_credential, plainly
 
 # These name things, and are shown as they are wherever errors are counted or filtered by them.
@@ -36,7 +36,7 @@ def mask(value: Any, hide: Hide = plainly) -> Any:
     if not isinstance(value, dict):
         return value
     return {
-        name: _all(inner, hide) if is_credential(name) or _is_labelled(name, value) else mask(inner, hide)
+        name: _all(inner, hide) if holds_credential(name, inner) or _is_labelled(name, value) else mask(inner, hide)
         for name, inner in value.items()
     }
 

@@ -13,6 +13,11 @@ class NewAccount(Shape):
     role: str
 
 
+class NewToken(NewAccount):
+    flows: list[str] | None = None
+    """Limits the token to these flows."""
+
+
 class NewRole(Shape):
     role: str
 
@@ -59,9 +64,9 @@ def list_tokens() -> list[tokens.Token]:
 
 
 @route("POST", "/tokens", "administer")
-def create_token(body: NewAccount) -> IssuedToken:
+def create_token(body: NewToken) -> IssuedToken:
     """Create a token. Its secret cannot be read again."""
-    return IssuedToken(*tokens.create_token(context(), body.role, body.name, caller()))
+    return IssuedToken(*tokens.create_token(context(), body.role, body.name, caller(), body.flows))
 
 
 @route("DELETE", "/tokens/<id:token_id>", "administer")

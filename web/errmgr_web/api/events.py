@@ -9,7 +9,7 @@ from errmgr.services import actions, errors, intake
 from errmgr.services.bulk import Outcome
 from errmgr_web.api.inputs import raw_body
 from errmgr_web.api.replies import reply
-from errmgr_web.api.routing import caller, route
+from errmgr_web.api.routing import caller, own_flows, route
 from errmgr_web.current import context
 
 _WAIT = {"wait": "With `true`, the reply is 200 once the events are applied, or 202 if that takes two minutes."}
@@ -28,7 +28,7 @@ def send_events() -> Response:
     ctx = context()
     body = raw_body()
     intake.check_room(ctx)
-    receipt = intake.accept(ctx, split_events(body))
+    receipt = intake.accept(ctx, split_events(body), flows=own_flows())
     if receipt.rejected and not receipt.accepted:
         first = receipt.rejected[0]
         message = f"Every event was rejected. Event {first.index}: {first.reason}"

@@ -13,6 +13,7 @@ from flask import Response
 from errmgr.domain.shapes import Shape
 from errmgr_web.api.replies import reply
 from errmgr_web.api.routing import PREFIX, ROUTES, Route, blueprint
+from errmgr_web.api.scopes import SCOPES
 
 _ARGUMENT = re.compile(r"<(\w+):(\w+)>")
 
@@ -45,12 +46,13 @@ def describe() -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
     for route in ROUTES:
         summary, _, description = (inspect.getdoc(route.view) or "").partition("\n\n")
+        limit = "" if f"{route.method} {route.path}" in SCOPES else " Not for a token that is limited to some flows."
         operation = {
             "operationId": route.view.__name__,
             # A module of routes has its heading as its docstring.
             "tags": [sys.modules[route.view.__module__].__doc__],
             "summary": summary,
-            "description": f"{description}\n\nRoles: {', '.join(route.roles)}.".strip(),
+            "description": f"{description}\n\nRoles: {', '.join(route.roles)}.{limit}".strip(),
             "parameters": _parameters(route),
             "responses": {
                 status: {"description": "A refusal." if kind is Refusal else "Done.", **content(kind)}

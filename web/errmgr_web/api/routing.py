@@ -13,6 +13,7 @@ from errmgr.domain.shapes import convert
 from errmgr.services import tokens
 from errmgr_web.api.inputs import json_body, query
 from errmgr_web.api.replies import reply
+from errmgr_web.api.scopes import SCOPES
 from errmgr_web.current import context
 
 PREFIX = "/api/v1"
@@ -58,15 +59,22 @@ def route(
         spec = Route(
             method, path, permissions, view, parameters, takes or body_type, gives or view.__annotations__["return"]
         )
-        roles = spec.roles
+        roles, scope = spec.roles, SCOPES.get(f"{method} {path}")
 
         def handle(**arguments: object) -> Response:
             _authorize(roles)
+            flows = g.token.flows
+            if flows and scope is None:
+                raise Forbidden("Authorization: this token is limited to some flows, and this route is not")
             if request.query_string:
                 query(parameters)
             if body_type:
                 arguments["body"] = convert(json_body(), body_type)
-            result = view(**arguments)
+            if flows and scope:
+                scope.check(flows, arguments)
+                result = scope.narrow(flows, view(**arguments))
+            else:
+                result = view(**arguments)
             return result if isinstance(result, Response) else Response(status=204) if result is None else reply(result)
 
         ROUTES.append(spec)
@@ -79,6 +87,12 @@ def route(
 def caller() -> str:
     """The name under which this request's actions are logged."""
     return str(g.token.name)
+
+
+def own_flows() -> list[str] | None:
+    """The flows that the token is limited to, if it is."""
+    flows: list[str] | None = g.token.flows
+    return flows
 
 
 def is_admin() -> bool:

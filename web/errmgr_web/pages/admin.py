@@ -58,8 +58,10 @@ def list_tokens() -> Response:
 
 @page("/admin/tokens", "administer", ["POST"])
 def create_token() -> Response:
-    created, secret = tokens.create_token(context(), form("role"), form("name"), actor())
-    return _tokens_page(created=created, secret=secret, command="send" in ROLES[created.role] and curl_line(secret))
+    flows = [line.strip() for line in form("flows").split("\n") if line.strip()] or None
+    created, secret = tokens.create_token(context(), form("role"), form("name"), actor(), flows)
+    may_try = "send" in ROLES[created.role] and not flows
+    return _tokens_page(created=created, secret=secret, command=may_try and curl_line(secret))
 
 
 @page("/admin/tokens/<id:token_id>/revoke", "administer", ["POST"])
