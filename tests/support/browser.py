@@ -80,8 +80,11 @@ def assert_accessible(page):
         page.evaluate(_axe())
     found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(result => result.violations)")
     serious = [rule for rule in found if rule["impact"] in ("serious", "critical")]
-    assert [(rule["id"], node["html"], node["failureSummary"]) for rule in serious for node in rule["nodes"]] == []
-    assert page.evaluate("document.documentElement.scrollWidth - innerWidth") <= 0
+    findings = [f"{rule['id']}: {node['html']}\n{node['failureSummary']}" for rule in serious for node in rule["nodes"]]
+    # pytest explains failed assertions only in test modules.
+    assert not findings, "\n\n".join([page.url, *findings])
+    overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
+    assert overflow <= 0, f"{page.url} is {overflow} px wider than the window"
 
 
 def refresh(page):

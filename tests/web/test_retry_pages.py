@@ -64,3 +64,38 @@ def test_retry_from_the_list_says_why_it_cannot(site, flow, page):
     page.get_by_role("checkbox").first.check()
     page.get_by_role("button", name="Retry", exact=True).click()
     expect(page.get_by_text("2 skipped: The step has no retry set up.")).to_be_visible()
+
+
+def test_panel_goes_on_to_the_new_error_when_a_retry_fails(site, flow, page, receiver):
+    receiver.answer = lambda _: (200, {"type": "error", "message": "Still out of stock"})
+    site.send(error(1, flow=flow))
+    [old] = site.api("GET", "/errors", flow=flow)["errors"]
+    page.goto(f"/errors/{old['id']}?flow={flow}")
+    page.get_by_role("button", name="Retry", exact=True).click()
+    expect(page.locator("#pane-fields")).to_contain_text("Still out of stock")
+    expect(page.locator("#panel-title")).to_contain_text("Open")
+    [new] = site.api("GET", "/errors", flow=flow)["errors"]
+    assert f"/errors/{new['id']}?" in page.url
+    page.get_by_role("tab", name="Retries").click()
+    expect(page.get_by_role("link", name="See every try")).to_be_visible()
+    assert_accessible(page)
+
+    page.goto(f"/errors/{old['id']}?flow={flow}")
+    expect(page.locator("#panel-title")).to_contain_text("Superseded")
+    expect(page.locator("[data-retrying]")).to_have_count(0)
+
+
+def test_editor_starts_at_the_failing_child_and_leads_back_to_the_same_list(site, flow, page):
+    site.api("PUT", f"/flows/{flow}", {"steps": {"import": {"oneToMany": True, "pathToMany": "lines"}}})
+    lines = [{"sku": f"SKU-{number}", "sizes": [1, 2], "more": {}} for number in range(40)]
+    site.send(error(flow=flow, record={"id": 1, "note": "two\nlines", "lines": lines}, childIndex=30))
+    page.goto(f"/errors?flow={flow}&step=import")
+    page.locator("tr[data-id] a").click()
+    page.get_by_role("link", name="Edit record").click()
+    editor = page.get_by_label("Record", exact=True)
+    expect(editor).to_be_focused()
+    assert editor.evaluate("area => area.value.slice(area.selectionStart)").split()[:3] == ["{", '"sku":', '"SKU-30",']
+    assert editor.evaluate("area => area.scrollTop") > 0
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Retries will send your edit.")).to_be_visible()
+    assert page.url.endswith(f"?flow={flow}&step=import")

@@ -94,8 +94,10 @@ def test_the_pages_fit_a_phone_in_the_dark(visit, site, flow, cause):
 
 def test_a_flow_is_deleted_only_once_its_name_is_typed(page, site, flow, cause):
     page.goto(f"/flow?flow={flow}")
+    page.get_by_text("More", exact=True).click()
     submit(page, "Delete flow", "Type the flow's name", "no", "Delete for good")
     assert site.total(flow=flow) == 12
+    page.get_by_text("More", exact=True).click()
     submit(page, "Delete flow", "Type the flow's name", flow, "Delete for good")
     expect(page.get_by_text(f"Deleted the flow {flow}.")).to_be_visible()
     assert site.total(flow=flow, status="all") == 0

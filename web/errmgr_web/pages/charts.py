@@ -1,7 +1,7 @@
 """What the charts need worked out. Their markup is in templates/triage/charts.html."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 
 from flask import request
 
@@ -16,10 +16,8 @@ def period() -> str:
 @blueprint.app_template_global()
 def axis_top(highest: int) -> int:
     """A round number at or above it, whose half is round and whole too."""
-    tops: Iterator[int] = (
-        step * 10**power for power in count() for step in ((2, 4, 6, 8) if power == 0 else (1, 2, 3, 4, 6, 8))
-    )
-    return next(top for top in tops if top >= highest)
+    tops: Iterator[int] = (step * 10**power for power in count() for step in (10, 12, 16, 20, 30, 40, 50, 60, 80))
+    return next(top for top in chain((2, 4, 6, 8), tops) if top >= highest)
 
 
 @blueprint.app_template_filter()

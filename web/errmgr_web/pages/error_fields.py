@@ -59,7 +59,7 @@ def event_fields(event: EventDetail, details: Mapping[str, object]) -> Sections:
     ]
     sections = {
         "": always if event.type == "error" else [always[0], *_given(*always[1:])],
-        "Ids and links": _given(
+        "IDs and links": _given(
             _field("Error ID" if event.type == "error" else "ID", event.id),
             _field("Event ID", event.event_id),
             _field("Attempt ID", event.attempt_id),

@@ -1,6 +1,6 @@
 """One error or one other event, whole."""
 
-from flask import Response, redirect
+from flask import Response, redirect, session
 from flask.typing import ResponseReturnValue
 
 from errmgr.domain import jsontext
@@ -16,8 +16,10 @@ def panel(error_id: int) -> dict[str, object]:
     """What errors/panel.html needs."""
     ctx = context()
     error, event = errors.get_error(ctx, error_id), errors.get_event(ctx, error_id)
+    just_retried = "retried" in session and session.pop("retried") == error_id
     return {
         "error": error,
+        "awaiting_retry": error.status == "retrying" or just_retried,
         "event": event,
         "error_cause": facets.cause_title(ctx, error.cause_id),
         "sections": error_fields(error, event),

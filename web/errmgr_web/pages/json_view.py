@@ -1,7 +1,10 @@
 """JSON as coloured HTML. It is made on the server, because a browser's parser would round big numbers."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from html import escape
+from itertools import takewhile
+from operator import ne
 
 from markupsafe import Markup
 
@@ -23,6 +26,18 @@ def json_text(value: object) -> str:
 def json_html(value: object, mark: Path | None = None) -> Markup:
     """`mark` leads to the value to highlight, which is shown however large the rest is."""
     return Markup("".join(_Printer().lines("", value, "", 0, mark)))
+
+
+def line_of(value: object, path: Path) -> int:
+    """How many lines of `json_text(value)` come before the value at `path`, or 0 if there is none."""
+    line = 0
+    for step in path:
+        members = value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, list) else {}
+        if step not in members:
+            return 0
+        line += 1 + sum(json_text(members[key]).count("\n") + 1 for key in takewhile(partial(ne, step), members))
+        value = members[step]
+    return line
 
 
 class _Printer:

@@ -8,7 +8,6 @@ from errmgr.domain.filters import FILTER_NAMES
 from errmgr.services import heartbeats, intake, rejects, views
 from errmgr_web.current import context
 from errmgr_web.pages.links import errors_url
-from errmgr_web.pages.routing import PAGES
 from errmgr_web.pages.session import can, user
 
 BEHIND_SECONDS = 15
@@ -16,23 +15,26 @@ _MOST_COUNTED = 999
 
 # Each place with its icon, and the first parts of the addresses that belong to it.
 _WORK = (
-    ("Overview", "/", "layout-dashboard", ("", "flow")),
+    ("Overview", "/", "layout-dashboard", ("", "flow", "notifications")),
     ("Errors", "/errors", "circle-alert", ("errors", "events")),
     ("Causes", "/causes", "layers", ("causes",)),
-    ("Mine", "/mine", "user", ()),
+    ("Mine", "/mine", "user", ("mine",)),
     ("Retries", "/retries", "rotate-cw", ("retries",)),
+    ("Rejects", "/rejects", "ban", ("rejects",)),
+    ("Activity", "/activity", "activity", ("activity", "actions")),
+)
+# What is needed less often is folded away, until one of its pages is shown.
+_TRACING = (
     ("Timeline", "/timeline", "git-commit-horizontal", ("timeline",)),
     ("Batches", "/batches", "boxes", ("batches", "items")),
     ("Origins", "/origins", "locate", ("origins",)),
-    ("Activity", "/activity", "activity", ("activity", "actions")),
-    ("Rejects", "/rejects", "ban", ("rejects",)),
-    ("Reports", "/reports", "file-spreadsheet", ("reports",)),
 )
+_FILES = (("Reports", "/reports", "file-spreadsheet", ("reports",)),)
 _ADMIN = (
-    ("Import", "/import", "upload"),
     ("Users", "/admin/users", "users"),
     ("Tokens", "/admin/tokens", "key-round"),
     ("Stores", "/admin/stores", "database"),
+    ("Privacy", "/admin/privacy", "shield"),
 )
 
 
@@ -45,7 +47,9 @@ class Link(NamedTuple):
 
 
 class Frame(NamedTuple):
-    groups: dict[str, list[Link]]
+    work: list[Link]
+    views: list[Link]
+    folded: dict[str, list[Link]]
     seconds_behind: float
     """0 while the workers keep up."""
     workers_absent: bool
@@ -63,16 +67,22 @@ def frame() -> Frame:
     mine = section == "errors" and request.args.get("assignee") == user().name
     rejected = rejects.count_rejects(ctx, _MOST_COUNTED + 1)
     counts = {"/rejects": f"{_MOST_COUNTED}+" if rejected > _MOST_COUNTED else str(rejected or "")}
-    served = {page.path for page in PAGES}
-    work = [
-        Link(name, href, icon, href == "/mine" if mine else section in sections, counts.get(href, ""))
-        for name, href, icon, sections in _WORK
-        if href in served
-    ]
-    admin = [Link(name, href, icon, request.path.startswith(href)) for name, href, icon in _ADMIN if can("administer")]
+    choosing_flow = request.path == "/flow/settings" and not request.args.get("flow")
+    if mine or choosing_flow:
+        section = "mine" if mine else "flows"
+    work, tracing, files = (
+        [Link(name, href, icon, section in sections, counts.get(href, "")) for name, href, icon, sections in places]
+        for places in (_WORK, _TRACING, _FILES)
+    )
+    settings = [Link("Flows", "/flow/settings", "workflow", choosing_flow)]
+    if can("administer"):
+        files.append(Link("Import", "/import", "upload", section == "import"))
+        settings += [Link(name, href, icon, request.path.startswith(href)) for name, href, icon in _ADMIN]
     behind = intake.seconds_behind(ctx)
     return Frame(
-        {"": work, "Views": saved, "Admin": admin},
+        work,
+        saved,
+        {"Tracing": tracing, "Files": files, "Settings": settings},
         behind if behind >= BEHIND_SECONDS else 0,
         heartbeats.workers_absent(ctx),
     )

@@ -4,6 +4,7 @@ from urllib.parse import parse_qsl
 
 from flask import Response, redirect
 from flask.typing import ResponseReturnValue
+from msgspec.structs import replace
 
 from errmgr.domain.filters import parse_id
 from errmgr.services import actions, users
@@ -24,7 +25,8 @@ def list_origins() -> Response:
     ctx, (values, wanted) = context(), list_filter()
     people = [person.name for person in users.list_users(ctx)] if can("act") else []
     found = origins.list_origins(ctx, wanted)
-    return render("tracing/origins.html", values=values, found=found, people=people, labels=LABELS)
+    retrying = origins.list_origins(ctx, replace(wanted, status="retrying")) if wanted.status == "open" else None
+    return render("tracing/origins.html", values=values, found=found, retrying=retrying, people=people, labels=LABELS)
 
 
 def _selected() -> list[int | str]:

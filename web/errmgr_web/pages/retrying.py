@@ -2,20 +2,22 @@
 
 import difflib
 
-from flask import Response, redirect
+from flask import Response, redirect, session
 from flask.typing import ResponseReturnValue
 
 from errmgr.domain import jsontext
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.text import printable
-from errmgr.services import errors
+from errmgr.services import activity, errors, overview
 from errmgr.services.bulk import Selection
 from errmgr.services.retries import control, editing, progress, starting
 from errmgr_web.api.inputs import query, query_number
 from errmgr_web.current import context
 from errmgr_web.pages.error_actions import posted_selection
 from errmgr_web.pages.formatting import plural
+from errmgr_web.pages.json_view import line_of
 from errmgr_web.pages.links import back
+from errmgr_web.pages.list_filters import list_filter
 from errmgr_web.pages.routing import blueprint, form, page, render
 from errmgr_web.pages.session import actor
 from errmgr_web.pages.toasts import toast
@@ -26,15 +28,17 @@ _MOST_SHOWN_LINES = 400
 
 @page("/retries")
 def batches() -> Response:
-    flow = query().get("flow")
-    return render("retries.html", flow=flow, found=progress.list_batches(context(), flow, query_number("before")))
+    ctx, flow = context(), query().get("flow") or None
+    found = progress.list_batches(ctx, flow, query_number("before"))
+    return render("retries.html", flow=flow, found=found, flow_names=overview.flow_names(ctx))
 
 
 @page("/retries/<id:action_id>")
 def batch(action_id: int) -> Response:
     ctx, state = context(), query().get("state")
     found = progress.list_retries(ctx, action_id, state, query_number("before"))
-    return render("retry.html", batch=progress.get_batch(ctx, action_id), state=state, found=found)
+    shown, action = progress.get_batch(ctx, action_id), activity.get_action(ctx, action_id, with_accounts=False)
+    return render("retry.html", batch=shown, action=action, state=state, found=found)
 
 
 @page("/retries/<id:action_id>/<any(pause, resume, cancel):verb>", "act", ["POST"])
@@ -56,7 +60,12 @@ def _start(selection: Selection) -> ResponseReturnValue:
         toast(f"Nothing was retried. {skipped}", kind="error")
         return back()
     toast(f"Retrying {plural(outcome.changed, 'error')}. {skipped}")
-    return back() if outcome.changed == 1 else redirect(f"/retries/{outcome.action_id}", 303)
+    if outcome.changed > 1:
+        return redirect(f"/retries/{outcome.action_id}", 303)
+    if selection.ids and len(selection.ids) == 1:
+        # A quick retry can end before the next page is drawn, and its panel must still follow the outcome.
+        session["retried"] = selection.ids[0]
+    return back()
 
 
 @blueprint.app_template_global()
@@ -67,7 +76,9 @@ def retries_of(error_id: int) -> progress.ErrorRetries:
 @page("/errors/<id:error_id>/edit", "act")
 def editor(error_id: int) -> Response:
     edited = retries_of(error_id).edited_record
-    return _editor(error_id, _pretty(_original(error_id) if edited is None else edited))
+    record = _original(error_id) if edited is None else edited
+    child_line = line_of(record, errors.get_event(context(), error_id).child_path or ())
+    return _editor(error_id, _pretty(record), child_line=child_line)
 
 
 @page("/errors/<id:error_id>/edit/check", "act", ["POST"])
@@ -88,8 +99,9 @@ def save(error_id: int) -> ResponseReturnValue:
     return back()
 
 
-def _editor(error_id: int, text: str, refusal: str | None = None) -> Response:
-    values = _difference(error_id, text)
+def _editor(error_id: int, text: str, refusal: str | None = None, child_line: int = 0) -> Response:
+    # `values` is the list that the person came from, and goes back to.
+    values = _difference(error_id, text) | {"values": list_filter()[0], "child_line": child_line}
     values["problem"] = refusal or values["problem"]
     return render("record_editor.html", 422 if refusal else 200, text=text, retries=retries_of(error_id), **values)
 

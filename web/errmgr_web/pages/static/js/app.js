@@ -33,6 +33,17 @@ on("keydown", "[data-search]", (field, event) => {
 });
 on("click", ".nav-toggle", (button) => (button.ariaExpanded = String(button.ariaExpanded !== "true")));
 
+// On a phone a row of tabs scrolls sideways, and the current one must not be out of sight.
+function showCurrentTabs(within) {
+  for (const tab of within.querySelectorAll(":is(.tabs, .segmented) > [aria-current]")) {
+    const [own, row] = [tab, tab.parentElement].map((element) => element.getBoundingClientRect());
+    tab.parentElement.scrollLeft += own.left - row.left - (row.width - own.width) / 2;
+  }
+}
+showCurrentTabs(document);
+document.fonts.ready.then(() => showCurrentTabs(document));
+document.addEventListener("errmgr:shown", ({ target }) => showCurrentTabs(target));
+
 onKey("/", () => [...document.querySelectorAll("[data-search]")].at(-1)?.select());
 onKey("?", () => document.getElementById("shortcuts")?.showModal());
 

@@ -21,3 +21,9 @@ editor.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(check, 200);
 });
+
+const line = Number(editor.dataset.line);
+const start = editor.value.split("\n", line).reduce((length, text) => length + text.length + 1, 0);
+editor.setSelectionRange(start, start);
+editor.focus({ preventScroll: true });
+editor.scrollTop = (line - 2) * parseFloat(getComputedStyle(editor).lineHeight);

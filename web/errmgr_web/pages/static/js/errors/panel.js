@@ -1,5 +1,6 @@
 // Opens an error beside the list without loading the list again, so its rows and their selection stay put.
 import { announce, on, parse, request } from "../dom.js";
+import { refresh } from "../live.js";
 import { toast } from "../overlays.js";
 import { moveCursor, rowOf, rows } from "./rows.js";
 
@@ -81,6 +82,14 @@ setInterval(async () => {
   const shown = holder.querySelector("[data-retrying]");
   if (!shown || document.hidden) return;
   const reply = await request(`${location.pathname}/panel${location.search}`).catch(() => null);
-  const ended = reply && !parse(await reply.text()).querySelector("[data-retrying]");
-  if (ended && shown.isConnected) drawPanel();
+  const fresh = reply && parse(await reply.text()).querySelector(".panel");
+  if (!fresh || "retrying" in fresh.dataset || !shown.isConnected || shown.dataset.id !== openId()) return;
+  // What was just said about the retry is out of date now.
+  document.querySelectorAll(".toast:not(:has(form))").forEach((old) => old.remove());
+  if (fresh.dataset.newer) {
+    history.replaceState(null, "", `/errors/${fresh.dataset.newer}${location.search}`);
+    toast("The record failed again. This is its new error.", "error");
+  }
+  drawPanel();
+  refresh();
 }, 1000);
