@@ -7,11 +7,14 @@ from errmgr.domain.default_key.names import Field
 from errmgr.domain.default_key.own_ids import only_best, preference
 from errmgr.domain.default_key.shape import Shape
 
-_NO_THING = v.SORTING | v.LINE_WORDS | v.words("external legacy reference record entity object date time sequence")
+_NO_THING = (
+    v.SORTING | v.LINE_WORDS | v.words("external legacy reference record entity object date time sequence email value")
+)
 # Things whose parts repeat their name and price.
 _WHOLES = v.PRODUCTS | {"campaign", "ad-group", "ad", "keyword"}
 _HEADER_CODES = v.words("currency status type state country carrier")
-_FACTS = v.words("date amount reason description text body")
+_OF_AN_EVENT = v.words("at date payload")
+_FACTS = v.words("date time timestamp amount reason description text body")
 _PRICED = v.words("book course asset plan track album movie room vehicle property")
 
 
@@ -20,6 +23,8 @@ def inferred_id(shape: Shape) -> Field | None:
     documents = [field for field in candidates if _depth(field) >= v.DOCUMENT]
     masters = [field for field in candidates if 0 <= _depth(field) < v.DOCUMENT]
     unknown = [field for field in candidates if field.depth is None]
+    if masters and len(shape.fields) == 1:
+        return masters[0]  # Two such records with one id are the same record.
     described = [field for field in unknown if shape.support(field)]
     if described:
         # Nothing tells how deep an unknown thing is, so it has to be described better than its rivals.
@@ -28,7 +33,7 @@ def inferred_id(shape: Shape) -> Field | None:
             rivals = [shape.support(field) for field in masters]
             return best if best and shape.support(best) >= max(rivals, default=0) and _stands_alone(shape) else None
     if documents:
-        return _own_document(shape, documents, unknown)
+        return _own_document(shape, documents, [field for field in unknown if field.stem[-1] not in v.OTHER_SYSTEMS])
     if masters:
         return _own_master(shape, masters, unknown)
     return unknown[0] if len(unknown) == 1 and shape.has(v.NAMING) and _stands_alone(shape) else None
@@ -51,6 +56,8 @@ def _candidates(shape: Shape) -> list[Field]:
             continue
         if (field.kind == v.BARE or head in v.CONTEXT) and not shape.named_after(field):
             continue
+        if field.kind == v.KEY and (*field.stem, "value") in shape.phrases:
+            continue  # `setting_key` beside `setting_value` is a name.
         if field.kind == v.CODE and _depth(field) > 12 and not shape.named_after(field):
             continue  # `payment_code` and `transaction_code` are kinds of payment and transaction.
         groups[field.family or " ".join(field.stem)].append(((field.kind >= v.ALIAS, *preference(field, shape)), field))
@@ -69,8 +76,8 @@ def _stands_alone(shape: Shape) -> bool:
 
 def _own_document(shape: Shape, documents: list[Field], unknown: list[Field]) -> Field | None:
     # An order may carry its tracking number, and a sales order its customer's purchase order.
-    firm = [field for field in documents if field.kind != v.ALIAS]
-    if any(map(shape.support, firm)):
+    firm = [field for field in documents if field.kind not in (v.ALIAS, v.REFERENCE)]
+    if any(map(shape.support, firm)) or (firm and shape.is_whole_document()):
         documents = firm
     deepest = max(map(_depth, documents))
     own = _best_described(shape, [field for field in documents if field.depth == deepest])
@@ -86,7 +93,7 @@ def _own_document(shape: Shape, documents: list[Field], unknown: list[Field]) ->
         return None
     if shape.has(v.DETAILS) and own.family not in ("event", "log", "entry", "activity", "transaction"):
         return None
-    if shape.repeats(own):
+    if shape.repeats(own) or (shape.has(v.PORTIONS) and not shape.is_whole_document()):
         return None
     return own if shape.named_after(own) or not _may_be_a_reference(shape, own, unknown) else None
 
@@ -96,7 +103,11 @@ def _may_be_a_reference(shape: Shape, own: Field, unknown: list[Field]) -> bool:
     joined = shape.families - {own.family, "customer", "vendor"}
     if "tag" in joined or (joined and shape.only_links()) or _describes_a_later_document(shape, own):
         return True
-    if own.family == "event" and not shape.has(v.MOMENTS | v.DETAILS) and shape.words.isdisjoint(("at", "date")):
+    if shape.holds_lines() and own.family in v.WITH_LINES and own.kind != v.REFERENCE:
+        return any(field.kind in (v.ID, v.UUID) for field in unknown)
+    if {("name",), ("value",)} <= shape.phrases:
+        return True
+    if own.family == "event" and not shape.has(v.MOMENTS | v.DETAILS) and shape.words.isdisjoint(_OF_AN_EVENT):
         return True
     if own.family == "purchase-order" and any(field.family == "customer" for field in shape.identifiers):
         return True
@@ -113,12 +124,19 @@ def _may_be_a_reference(shape: Shape, own: Field, unknown: list[Field]) -> bool:
 
 def _is_document_line(shape: Shape) -> bool:
     has_product = any(field.family in v.PRODUCTS for field in shape.identifiers)
-    return has_product or ("quantity",) in shape.phrases or ("unit", "price") in shape.phrases
+    counts = any(said[0] == "quantity" or said == ("unit", "price") for said in shape.phrases)
+    return has_product or counts or {("hour",), ("rate",)} <= shape.phrases
 
 
 def _describes_a_later_document(shape: Shape, own: Field) -> bool:
     """`invoice_id` beside `payment_date` is one of the invoice's payments, which has no id of its own."""
-    return any(v.THINGS.get(said[:-1], ("", 0))[1] > _depth(own) and said[-1] in _FACTS for said in shape.phrases)
+    facts = (said[:-1] for said in shape.phrases if said[-1] in _FACTS)
+    # A purchase order has an `order_date` of its own.
+    return any(v.THINGS.get(thing, ("", 0))[1] > _depth(own) and thing != own.stem[-1:] for thing in facts)
+
+
+def _is_another_code(field: Field, own: Field) -> bool:
+    return field.kind == v.CODE and field.family != own.family and bool(field.stem) and field.stem[-1] not in v.SORTING
 
 
 def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Field | None:
@@ -150,6 +168,8 @@ def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Fie
         return None  # A price or cost beside a supplier or a shop is the price there.
     if not support and len(masters) > 1 and _depth(own) < 3 and own.family not in ("location", "department", "vendor"):
         return None
+    if not support and _depth(own) == 0 and any(_is_another_code(field, own) for field in shape.identifiers):
+        return None  # The name is more likely that of the thing with the code.
     if own.family not in v.PEOPLE and len(shape.fields) < 7 and not shape.words.isdisjoint(("locale", "language")):
         return None  # One translation of many.
     if not support and len(shape.identifiers) > 2 * (len(shape.fields) - len(shape.identifiers)):
@@ -161,10 +181,10 @@ def _own_master(shape: Shape, masters: list[Field], unknown: list[Field]) -> Fie
         return None
     if own.family not in ("asset", "vehicle") and _describes_a_later_document(shape, own):
         return None
-    if shape.has(v.VERSIONED) and own.kind != v.KEY:
+    if (shape.has(v.VERSIONED) and own.kind != v.KEY) or (own.kind == v.BARE and shape.has(v.ORGANIZATIONS)):
         return None
     if is_product:
-        listed = not shape.families.isdisjoint(("price-list", "customer", "user"))
+        listed = not shape.families.isdisjoint(("price-list", "customer", "user")) or shape.has(v.PRICE_LISTS)
         return None if listed or shape.is_stock_level() or "component" in shape.words else own
     if shape.has(v.phrases("quantity price unit-price")) and own.family not in _PRICED:
         return None

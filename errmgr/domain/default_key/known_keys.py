@@ -53,7 +53,7 @@ BY_SYSTEM = {
     "shopify": "inventory level =",
     "magento adobecommerce": "line = itemid entityid; stock item = itemid; source item =; * = entityid id",
     "amazon": """order = amazonorderid purchaseordernumber; line = orderitemid; catalog item = asin;
-        listing, listing item, inventory, inventory summary = sellersku sku; settlement =""",
+        listing, listing item, inventory, inventory summary = sellersku sku; settlement, reimbursement =""",
     "ebay": "listing, item = itemid listingid sku; inventory item = sku; line = lineitemid orderlineitemid",
     "walmart": "order = purchaseorderid; item, inventory = sku; return = returnorderid; line =",
     "etsy": "order = receiptid; line = transactionid; product = productid listingid",
@@ -109,6 +109,9 @@ BY_SYSTEM = {
 SIGNATURES = """
 uniquekey | linesequencenumber |
 id | detailtype | linenum
+id | hasscreen | issueid
+id | uniqueemailid | listid
+id | reachedsuccess | programid
 txnlineid | |
 txnid | editsequence txnnumber |
 listid | editsequence |
@@ -157,6 +160,8 @@ amazonorderid | sku sellersku | sku sellersku
 bgm02 | | lin01
 vid | canonicalvid iscontact portalid |
 companyid | portalid | dealid
+eventid | subscriptiontype attemptnumber |
+eventuuid | replayid |
 listid | internallistid |
 marketoguid | |
 associateoid | workerid person workassignments |
@@ -171,7 +176,7 @@ gid | resourcetype |
 sid | accountsid |
 name | docstatus doctype |
 entityid | incrementid |
-itemid | quoteitemid qtyordered |
+itemid | quoteitemid qtyordered isinstock |
 purchaseorderid | customerorderid | linenumber
 rowkey | partitionkey | partitionkey
 taxtype | reporttaxtype taxcomponents |

@@ -40,7 +40,9 @@ def plain_id(shape: Shape, generic: bool = True) -> Choice | None:
         if field.name == "_id":
             return Choice(field.name, Expect.ANY)
     is_link = len(shape.fields) < 5 and sum(field.kind == v.ID for field in shape.identifiers) > 1
-    for flat in (*_PLAIN, *(_GENERIC if generic and not is_link else ())):
+    # The `object_id` of an event or a log entry is the thing that it tells of.
+    is_report = any(field.family in ("event", "log") and field.kind == v.ID for field in shape.identifiers)
+    for flat in (*_PLAIN, *(_GENERIC if generic and not (is_link or is_report) else ())):
         # `$id` numbers the objects of one JSON document.
         found = [field.name for field in shape.fields if field.flat == flat and field.name != "$id"]
         if flat == "pk" and any(name in shape.by_flat for name in _SORT_KEYS):
@@ -74,7 +76,8 @@ def hinted_id(shape: Shape, hint: Words) -> Field | None:
 
 
 def _points_elsewhere(stem: Words, hint: Words) -> bool:
-    return bool(v.POINTERS.intersection(stem).difference(hint)) or ("default" in hint and "default" not in stem)
+    cites = {"default", "linked", "related"}.intersection(hint).difference(stem)
+    return bool(cites or v.POINTERS.intersection(stem).difference(hint))
 
 
 def preference(field: Field, shape: Shape) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ def choose_for_record(shape: Shape, application: str | None, record_type: str | 
         return Choice(shape.by_flat["pbrowidentity"].name, Expect.ANY)
     hint = read_hint(record_type)
     documented = documented_keys(application, hint)
-    if hint[-1:] == ("report",) and hint not in v.THINGS and hint[:-1] in v.THINGS and _lists_things(shape):
+    if hint[-1:] == ("report",) and hint not in v.THINGS and hint[:-1] in ((), *v.THINGS) and _lists_things(shape):
         hint = hint[:-1]
     recognised = recognised_keys(shape)
     if () in (documented, recognised):
@@ -76,6 +76,8 @@ def _is_one_row_each(shape: Shape, field: Field) -> bool:
         return not is_line_row and not shape.repeats(field)
     if field.family in v.PRODUCTS and field.kind != v.ID and shape.is_stock_level() and not shape.support(field):
         return False
+    if field.family in v.PRODUCTS and any(other.family in v.WITH_LINES for other in shape.identifiers):
+        return False  # An "item" that cites an order is one of its lines.
     parts = v.PARTS.get(field.family or "", ()) if field.words[-1] != "sku" else ()
     if any(other.family in parts and not other.qualifiers and other.kind == v.ID for other in shape.identifiers):
         return False
@@ -89,10 +91,15 @@ def _is_link(shape: Shape, field: Field, hint: Words) -> bool:
     before = hint[: -len(field.stem)]
     families = {v.THINGS[word,][0] for word in before if (word,) in v.THINGS} - {field.family}
     others = [other for other in shape.identifiers if other.family in families or (before and other.stem == before)]
-    if not others or (field.depth or 0) >= v.DOCUMENT:
+    if not others:
         return False
+    if field.depth is not None and field.depth >= v.DOCUMENT:
+        # An "order discount" cites a discount that other orders use too.
+        return any((other.depth or 0) > field.depth for other in others)
     if shape.only_links() or field.family == "product" or (field.kind == v.CODE and field.stem[-1] in v.SORTING):
         return True
+    if field.depth is None and field.kind in (v.KEY, v.CODE):
+        return True  # The `setting_key` of a "user setting" repeats for each user.
     if field.family in v.PEOPLE:
         return not families.isdisjoint(v.CONTAINERS | {"team", "role"}) or not shape.support(field)
     # A product's category has the product's id beside it only where the two are joined.
@@ -161,7 +168,8 @@ def _generic_id(shape: Shape, hint: Words) -> Choice | None:
     if shape.line_numbers() or shape.has(v.DETAILS) or shape.has(v.PERIODS) or shape.is_stock_level():
         return None
     found = {field.words: field.name for field in shape.identifiers}
-    known = thing_named(hint)[0] is not None
+    family, _, qualifiers = thing_named(hint)
+    known = family is not None
     parents = [field for field in shape.identifiers if field.stem and field.kind in (v.ID, v.UUID, v.KEY)]
     named = shape.has(v.NAMING)
     if ("key",) in found and ("value",) not in shape.phrases and (named or not parents):
@@ -169,8 +177,11 @@ def _generic_id(shape: Shape, hint: Words) -> Choice | None:
     if ("number",) in found and shape.words.isdisjoint(("street", "extension", "expiry", "cvv")):
         is_phone = "phone" in hint or (not known and len(shape.fields) < 5 and not named)
         return None if is_phone else Choice(found["number",], Expect.LARGE)
-    if ("code",) in found and "message" not in shape.words and (known or (named and not parents)):
+    is_listed = (known or not parents) if named else (known and not qualifiers)
+    if ("code",) in found and "message" not in shape.words and is_listed:
         return Choice(found["code",])
+    if "slug" in shape.by_flat and named and not shape.identifiers:
+        return Choice(shape.by_flat["slug"].name)
     if ("external", "id") in found:
         return Choice(found["external", "id"])
     for said in (("reference", "number"), ("reference", "id"), ("reference",)):

@@ -61,14 +61,22 @@ class Shape:
     def line_ids(self) -> list[Field]:
         return [field for field in self.identifiers if field.kind in (v.ID, v.UUID, v.KEY) and is_line(field.stem)]
 
+    def holds_lines(self) -> bool:
+        return any(field.plural and (is_line(field.words) or field.words == ("item",)) for field in self.fields)
+
+    def is_whole_document(self) -> bool:
+        return self.has(v.TOTALS) or self.holds_lines()
+
     def is_aggregate(self) -> bool:
         """Figures for a period, of which the thing that they measure has many rows."""
         measured = not self.words.isdisjoint(v.METRICS - {"count"})
         return (measured and (self.has(v.PERIODS) or ("date",) in self.phrases)) or "snapshot" in self.words
 
     def repeats(self, document: Field) -> bool:
-        """Whether other rows have the same document number: as the other legs of a posting, or in another year."""
+        """Whether other rows have the same document number: a posting's legs, a payout's sales, another year's."""
         if document.family in ("transaction", "journal") and self.has(v.phrases("debit debit-amount")):
+            return True
+        if document.family == "payout" and not self.families.isdisjoint(("order", "transaction", "payment")):
             return True
         return document.kind in (v.NUMBER, v.BARE) and {("fiscal", "year"), ("company", "code")} <= self.phrases
 

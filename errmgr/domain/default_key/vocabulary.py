@@ -98,13 +98,14 @@ _FAMILIES = _rows("""
     12: trip ride; 12: sale; 12: enrollment registration; 12: journal journal-entry voucher; 12: expense-report;
     12: rental; 12: purchase; 12: match game; 13: work-order production-order; 13: ticket case incident issue;
     13: appointment meeting; 13: transfer-order; 14: complaint; 14: absence leave; 14: engagement;
-    14: shipment delivery fulfillment consignment asn; 14: claim; 14: task; 14: prescription; 14: expense expense-entry;
-    14: timesheet timecard; 14: inspection; 14: call; 14: donation gift; 14: payslip paycheck; 14: document;
+    14: shipment delivery fulfillment consignment asn ship-notice; 14: claim; 14: task; 14: prescription;
+    14: expense expense-entry; 14: timesheet timecard; 14: inspection; 14: call; 14: donation gift;
+    14: payslip paycheck; 14: document;
     15: invoice bill; 15: package parcel carton; 15: label; 15: container; 15: receipt good-receipt grn; 15: transfer;
     15: submission response; 16: payment charge; 16: payout; 16: deposit; 16: trade; 17: transaction; 18: return;
     19: refund; 19: credit-memo credit-note; 19: dispute chargeback; 19: adjustment; 19: movement;
     20: entry time-entry posting; 20: message; 20: review; 20: activity; 20: reading; 20: alert; 20: notification;
-    21: comment; 21: note; 21: attachment; 22: event; 22: log audit
+    21: comment; 21: note; 21: attachment; 22: event; 22: scan; 22: log audit
     """)
 THINGS: dict[Words, tuple[str, int]] = {
     tuple(name.split("-")): (names[0], int(depth)) for depth, names in _FAMILIES for name in names
@@ -115,7 +116,12 @@ PEOPLE = words(
 )
 PRODUCTS = words("product variant listing")
 # The parts of a thing, whose rows repeat its id and name.
-PARTS = {"product": words("variant"), "campaign": words("ad-group ad keyword"), "ad-group": words("ad keyword")}
+PARTS = {
+    "product": words("variant"),
+    "price-list": PRODUCTS,
+    "campaign": words("ad-group ad keyword"),
+    "ad-group": words("ad keyword"),
+}
 # Documents that have lines: beside a product, their number is the line's reference to them.
 WITH_LINES = words("""order purchase-order invoice quote shipment cart receipt requisition transfer-order credit-memo
     package document contract transfer return""")
@@ -154,7 +160,10 @@ SORTING = words("""type status state class kind currency country language locale
     subsidiary correlation trace span idempotency sort color size gender industry template schema partition sync etl
     license authorization auth security routing model zone condition result
     service theme taxonomy section timezone iso format layout insurance""")
-# The same, unless other fields describe them: a batch number is most often a reference.
+# `erp_ref` and `netsuite_id` are another system's names for the record that holds them.
+OTHER_SYSTEMS = words("""erp crm wms oms tms pim hris edi accounting netsuite sap salesforce sfdc sf ns hubspot shopify
+    magento quickbooks qb qbo xero zendesk dynamic oracle workday""")
+# These too are references, unless other fields describe them: a batch number most often is one.
 CONTEXT = words("batch run session request load import file")
 # Numbers that repeat, whatever the hint says.
 REPEATING = words("phone fax mobile telephone flight seat house street version revision page card week day")
@@ -178,6 +187,13 @@ STOCK = words("quantity available hand stock inventory onhand")
 DETAILS = phrases("""tag action event event-type event-name field field-name attribute attribute-name old-value
     new-value old-status new-status from-status to-status previous-status changed-at changed-on changed-by change-date
     debit debit-amount question question-id result-value answer metric step""")
+# Fields of a share of a document, such as one tax on an order or the part of a payment that settles one invoice.
+PORTIONS = phrases("jurisdiction installment commission amount-applied applied-amount allocated-amount")
+# Fields of a whole document, which its lines and payments seldom repeat.
+TOTALS = phrases("total subtotal grand-total total-amount total-price")
+# A product or customer has a row for each of these.
+PRICE_LISTS = phrases("price-level price-list price-tier price-book customer-group")
+ORGANIZATIONS = phrases("sale-organization purchasing-organization company-code plant")
 
 # In a hint: words that say nothing of the type, and last words of types that have no identifier of their own.
 HINT_NOISE = words("""row record table tbl dim fact fct stg raw dbo public export file csv sheet data master header
@@ -188,12 +204,13 @@ HINT_COMPOSITE = words("""level balance summary aggregate aggregation total stat
     usage""")
 
 # After a document's name, these still mean that document.
-HINT_TAILS = words("document profile list confirmation notice request update acknowledgment")
+HINT_TAILS = words("document profile list confirmation notice request update acknowledgment dimension")
 
-# Further words that only help to take run-together names apart.
+# Further words that help to take run-together names apart, or must stay whole: "record" is no "rec ord".
 _PLAIN = words("""first last full display email phone created modified updated total net gross due ship start end
     internal external legacy unique global system row object entity sale name date time price amount description title
-    on at is city comment hire number code line work flag""")
+    on at is city comment hire number code line work flag record profile payload accident mandate network
+    endpoint online today workday""")
 KNOWN: frozenset[str] = frozenset().union(
     _PLAIN, SUFFIXES, POINTERS, SORTING, CONTEXT, REPEATING, LINE_WORDS, METRICS, STOCK, HINT_COMPOSITE,
     *THINGS, *STANDARD_IDS, *LINE_NUMBERS, *PERIODS, *MOMENTS, *VERSIONED, *MEASURES, *DETAILS, *NAMING, *ORDINALS,
