@@ -31,7 +31,11 @@ _SAID_OF_A_NAME = Lazy(r"""(?i):?\ (?:
   | (?:field|column|property|attribute|parameter|header|element|object|table|scope|permission
       |codec|length|entity|record|segment)\b
   | (?:was|were)\ unexpected | (?:is\ )?expected | doesn't\ have\ a\ default | not\ supported\ between | with\ value
+  | invalid\ identifier | not\ in\ index
 )""")
+_NAMES_FOLLOW = Lazy(r"""(?i)
+    \b(?:columns?|fields?|headers?|attributes?|propert(?:y|ies)|parameters?|arguments?)(?:\(s\))?
+    \ (?:(?:is|are|was|were|expected|but)\ )*+(?:missing|required|not\ found|not\ allowed|unknown):?\ [\[{(]?$""")
 _LIST_GAP = Lazy(r"\.|,\ ?|\ (?:and|or)\ ")
 _WORD = Lazy(r"[^\W\d]+")
 _NAME_PAIRS = frozenset(
@@ -69,6 +73,7 @@ def judge(text: str, start: int, end: int, content: str, name_ended_at: int) -> 
     if _IDENTIFIER.re.match(content) and len(words) <= 4 and content.strip("0.- "):
         listed = name_ended_at >= 0 and _LIST_GAP.re.fullmatch(text, name_ended_at, start)
         named = label in NAME_LABELS or (kind, label) in _NAME_PAIRS or (label == "path" and "/" not in content)
+        named = named or bool(_NAMES_FOLLOW.re.search(text, near, start))
         in_code = text[start] == "`" and (text[start - 1 : start] == "(" or label == "references")
         in_code = (
             in_code

@@ -6,12 +6,14 @@ from errmgr.domain.causes.patterns import Lazy, Span
 from errmgr.domain.causes.quotes import Quoted, judge
 from errmgr.domain.causes.slots import definition_spans, slot_spans
 from errmgr.domain.causes.tokens import may_be_status, token_spans, url_spans
+from errmgr.domain.causes.words import COUNTRIES
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)"
 _MONTH += r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _WEEKDAY = r"(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?"
 _UNIT = r"(?:[AaPp][Mm]|UTC|GMT|[ECMP][SD]T|CES?T"
-_UNIT += r"|ms|[KMGk]i?B|USD|EUR|GBP|JPY|CAD|AUD|CHF|(?:milli)?seconds?|minutes?|hours?|kg|lbs?|oz|cm|mm)"
+_UNIT += r"|ms|[KMGk]i?B|(?:milli)?seconds?|minutes?|hours?|days?|cm|mm"
+_UNIT += r"|EA|ST|(?i:kg|lbs?|oz|pcs?|usd|eur|gbp|jpy|cad|aud|chf))"
 
 # An opening quote cannot occur inside its own kind of quotation, so one that is never closed is read only once.
 _PART = Lazy(rf"""
@@ -30,7 +32,7 @@ _PART = Lazy(rf"""
         | [0a-f]{{1,4}}(?::[0a-f]{{0,4}}){{3,7}}(?!\w) )
     | (?P<token> (?:[A-Z]:\\|[-+$€£¥\#/])?+ \w (?:\w|@++|[-./+%]{{1,2}}(?=\w)|\\(?![nt])(?=\w)|'(?=[\w.]{{1,30}}@))*+ )
       (?P<query> \?\w{{1,40}}=[^\s"')]*+ )?
-      (?P<unit> (?<=0)(?:%|\ {_UNIT}\b) )?
+      (?P<unit> (?<=0)(?:%|\ {_UNIT}\b(?:\(s\))?) )?
     | [^\w] | $
     )
 """)
@@ -62,6 +64,8 @@ def _scan(text: str, start: int, end: int, found: Findings) -> None:
             token, span = match["token"], match.span("token")
             if match["query"]:
                 found.values.append(match.span("query"))
+            if token in COUNTRIES:
+                found.values.append(span)
             if token.isalpha() and len(token) < 9 and not token.isupper():
                 continue
             spans = list(token_spans(text, *span))

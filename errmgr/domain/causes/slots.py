@@ -46,6 +46,19 @@ _SLOTS = tuple(
         ("line 0", r"(?m)^LINE\ 0+:\ ([^\n]*(?:\n\ *\^)?)"),
         ("value", r"\b(?:[Vv]alue|[Vv]alues)\ ?[=:]?\ ?\[([^\[\]\n]{1,200})\]"),
         ("got ", r"\bgot:?\ ([A-Z][^\s,;]*+)"),
+        ("value:", r"(?:Supplied|Provided|Given|Actual|Rejected)\ [Vv]alue:\ ?(?![\"'\[{\ ])" + _TO_CLAUSE_END),
+        ("): ", r"Invalid\ (?:\w++\ )?value\ \([^()\n]{1,60}\):\ " + _TO_CLAUSE_END),
+        ("value_string", r"VALUE_STRING\ value\ ([^\n]{1,200}?)\ or\ request"),
+        ("status= ", r"\ status=\ ([a-z_]++)"),
+        ("no.=", r"No\.=([\w-]++)"),
+        ("status of ", r"\ a\ status\ of\ ([a-z_]++)"),
+        (" method ", r"(?:ship(?:ping)?|payment|delivery)\ method\ ([A-Z][\w-]*+(?:\ [A-Z0][\w-]*+){0,3}+)"),
+        ("***", r"(\*{3,}+\w*+)"),
+        (" (code 0", r"['\"]\ \(code\ (0++)"),
+        ("reference to entity", r"reference\ to\ entity\ (\"[^\"\n]{1,80}\")"),
+        ("chart of accounts ", r"chart\ of\ accounts\ ([A-Z]++)\b"),
+        (" were working", r"You\ and\ ([^\n]{1,80}?)\ were\ working"),
+        (" finished before", r"\.\ ([^\n.]{1,80}?)\ finished\ before"),
         ("id", r"(?i)(?:request|trace|correlation|activity|reference)[ _-]?id\ ?[:=]\ ?([\w+/=-]+)"),
     )
 )
@@ -56,6 +69,10 @@ _INTRODUCES_A_VALUE = Lazy(r"""(?i)
       | (?P<subject>\w+)\ (?:not\ found|does\ not\ exist|already\ exists|(?:is\ )?not\ (?:valid|supported))
       | \b(?:value|got|received|found|was|named)
     )$""")
+_REFUSED = Lazy(r"""
+    \b(?i:address|number|e-?mail|phone|value|date|code|currency|unit):?\ ([^\s"':]{1,80}+)
+    \ (?:is|was)\ (?:invalid|not\ (?:an?\ )?(?:valid|properly|supported|recogni[sz]ed|created))""")
+_PLACEHOLDERS = word_set("none null unknown undefined nan")
 _BEFORE_LAST_WORD = Lazy(r"^.*(?:_|[a-z](?=[A-Z]))")
 _ID_PREFIX = Lazy(r"\ ([A-Z]{2,4})\ 00")
 _NAMED_PART = Lazy(r"\ (?:field|column|table|segment|element|loop|constraint|index|view|mode|format|statement|clause)")
@@ -113,6 +130,8 @@ def slot_spans(text: str) -> Iterator[Span]:
         for match in _ASSIGNED.re.finditer(text):
             if match[1].lower() != "code" and _BEFORE_LAST_WORD.re.sub("", match[1]).lower() in _NAME_FOLLOWS:
                 yield match.span(2)
+    if " not " in text or " invalid" in text:
+        yield from (match.span(1) for match in _REFUSED.re.finditer(text) if _is_a_value(match[1]))
     yield from _proper_names(text)
     if " 0" in text:
         yield from (match.span(1) for match in _ID_PREFIX.re.finditer(text) if match[1].lower() not in ORDINARY)
@@ -134,6 +153,12 @@ def _after_colons(text: str) -> Iterator[Span]:
         is_reason = is_reason or (label == "url" and match[1][0] == "/")
         if label in _BAD_VALUE_LABELS and not is_reason and not _is_a_field(match[1]):
             yield match.span(1)
+
+
+def _is_a_value(word: str) -> bool:
+    """Whether the word in "Email address … is invalid" is what was sent, and not "format", "line2" or "provided"."""
+    is_wording = is_known(word) or looks_like_a_field(word) or word.endswith(("ed", "ing", "ion"))
+    return word.lower() in _PLACEHOLDERS or not is_wording
 
 
 def _is_a_field(phrase: str) -> bool:

@@ -11,7 +11,8 @@ _HOST_OR_FILE = Lazy(r"""
       | de|uk|fr|nl|eu|us|ca|au|jp|cn|ch|br|es
       | it|se|dk|fi|pl|be|nz|in|mx|ie|pt|cz|ai|shop
       | (?i: csv|tsv|txt|xml|json|jsonl|xlsx?|pdf|zip|gz|edi|x00|dat|tmp|png|jpe?g|gif|docx?
-           | parquet|pgp|gpg|log|idoc ) ) $
+           | parquet|pgp|gpg|log|idoc ) )
+    (?:/[0.:]++)? $  # Java writes a host with its address.
 """)
 SOURCE_FILE = Lazy(r".*\.(?:py|java|[cm]?js|ts|rb|go|cs|php)$")
 _CODE = Lazy(r"""(?:
@@ -36,7 +37,9 @@ _HTTP_BEFORE = Lazy(
     r"|status\ (?:code\ )?(?:of|was|is))\ $"
 )
 _NUMBERED = Lazy(r"([A-Za-z_]*[A-Za-z])_?0{1,2}((?:_*[A-Za-z]{2,}|__c)*+)$")
+_NUMBERED_LABEL = Lazy(r"\b(?:[Aa]ddress\ [Ll]ine|Address|Street|Phone|Email|Name)\ $")
 _SNAKE_NAME = Lazy(r"[a-z]++(?:_[a-z]++)*+_?0{1,2}(?:_[a-z]{3,}+)++$")
+_VALUES = frozenset({"localhost", "N/A", "n/a"})
 _REQUEST_LABELS = frozenset({"get", "post", "put", "patch", "delete", "url", "uri", "endpoint"})
 _STATUS_BEFORE = Lazy(
     r"(?i)(?:^|[-=]>\ ?|(?:failed|failure|error|exception|rejected|said|answered|got|received):?\ [(\[]?|^\[|\|\ )$"
@@ -45,6 +48,8 @@ _STATUS_AFTER = Lazy(r"[:)\]]|\.?$|\ (?:[-{(A-Z]|in\ |from\ |error|response)")
 _PIECE = Lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SEGMENT = Lazy(r"[^./\\]+")
 _PREFIXED_ID = Lazy(r"[a-z]{2,5}_[A-Za-z]{12,}$")
+# After these prefixes even letters that read as words are generated.
+_SURE_ID = Lazy(r"(?:req|cus|ch|pi|pm|in|re|si|sub|txn|evt|acct|prod|price|card|tok)_(?=[a-z]*+[A-Z])[A-Za-z]{14,}$")
 _SAID_OF_A_FIELD = Lazy(r"(?::?\ (?:is\ (?:a\ )?(?:required|mandatory)|must|can(?:not|'t)\ be\ (?:null|blank|empty)))")
 _URL = Lazy(r"\w+://([^/?\#]*)([^?\#]*).?(.*)")
 
@@ -92,6 +97,8 @@ def _is_code(text: str, start: int, end: int) -> bool:
                 not label or text[start - 2 : start] == ": " or (label not in VALUE_LABELS and not reason[0].islower())
             )
         return False
+    if token == "0" and _NUMBERED_LABEL.re.search(text, max(0, start - 14), start):
+        return text[end : end + 1] != "," and not text[end + 1 : end + 2].isupper()  # Not "Address 4 Mill Lane".
     if label == "error" and token in ("0000", "00000"):
         return True
     if label == "constraint" or (label == "index" and "_" in token):
@@ -143,7 +150,7 @@ def url_spans(text: str, start: int, end: int) -> Iterator[Span]:
 def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
     """The variable parts of text[start:end], a run of word characters and the marks that join them."""
     token = text[start:end]
-    if "@" in token or token[0] == "#" or token == "localhost" or (token.isupper() and token.lower() in CURRENCIES):
+    if "@" in token or token[0] == "#" or token in _VALUES or (token.isupper() and token.lower() in CURRENCIES):
         yield start, end
     elif token[0] == "/" and words_before(text, start)[0] in _REQUEST_LABELS:
         yield from _path_spans(text, start, end)
@@ -157,6 +164,7 @@ def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
         shouted_id = token.isupper() and "-" in token and not is_known(token)
         if (
             shouted_id
+            or _SURE_ID.re.match(token)
             or (_PREFIXED_ID.re.match(token) and is_random(token.partition("_")[2]))
             or (token.isalpha() and is_random(token))
         ):

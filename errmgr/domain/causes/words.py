@@ -1,4 +1,4 @@
-"""The vocabulary that tells a message's own wording from the values set into it. All of it is lower case."""
+"""The vocabulary that tells a message's own wording from the values set into it."""
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -24,7 +24,7 @@ VALUE_LABELS = word_set("""
     dest country currency state province region city zip postcode language locale unit uom coupon discount code
     status color colour size category brand department subsidiary terms host hostname server file folder directory
     bucket sheet project tenant shop channel lead opportunity deal ticket campaign payee station zone timezone
-    sender receiver recipient iban measure
+    sender receiver recipient iban measure party center centre organization organisation org division
 """)
 
 # Keys of a JSON error body whose values say what went wrong.
@@ -49,6 +49,14 @@ NUMBERED_NAMES = word_set("""
 CURRENCIES = word_set("""
     usd eur gbp jpy cad aud nzd chf sek nok dkk pln czk huf ron bgn cny hkd sgd inr krw thb myr idr vnd twd mxn brl
     ars clp zar aed sar ils rub uah
+""")
+
+# As they are written. Names of two words are masked as any full name is.
+COUNTRIES = word_set("""
+    Argentina Australia Austria Belgium Brazil Canada Chile China Colombia Cuba Czechia Denmark Egypt Finland France
+    Germany Greece Hungary India Indonesia Iran Ireland Israel Italy Japan Kenya Malaysia Mexico Netherlands Nigeria
+    Norway Pakistan Peru Philippines Poland Portugal Romania Russia Singapore Spain Sweden Switzerland Syria Taiwan
+    Thailand Turkey Ukraine Vietnam
 """)
 
 # A quoted text with one of these is a message within the message, and not a product's description.
