@@ -127,7 +127,7 @@ def _summary(result: "Imported") -> str:
 @click.option("--type", metavar="TYPE", help="Only events of this type: error, success, exported or ignored.")
 @click.option("--from", metavar="TIME", help="Occurred at or after this ISO 8601 time. No zone means UTC.")
 @click.option("--to", metavar="TIME", help="Occurred before this time.")
-@click.option("--bom/--no-bom", default=True, help="Start with the byte order mark that Excel needs.  [default: bom]")
+@click.option("--bom/--no-bom", help="Start with the byte order mark that Excel needs.  [default: no-bom]")
 def report(bom: bool, **wanted: str | None) -> None:
     """Write the flow event CSV to standard output."""
     from errmgr.services import downloads

@@ -79,14 +79,14 @@ def sample(ctx: Context, wanted: EventFilter) -> Sample:
     return Sample([dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)][::-1], exhaustive)
 
 
-def report_csv(ctx: Context, wanted: EventFilter, *, bom: bool = True) -> Iterator[bytes]:
+def report_csv(ctx: Context, wanted: EventFilter, *, bom: bool = False) -> Iterator[bytes]:
     """The events that are stored when this is called, in order of arrival."""
     with ctx.database.read() as conn:
         mark = current_mark(conn)
     return _csv(REPORT_COLUMNS, _event_parts(ctx, wanted, mark), bom)
 
 
-def errors_csv(ctx: Context, wanted: Filter, *, bom: bool = True) -> Iterator[bytes]:
+def errors_csv(ctx: Context, wanted: Filter, *, bom: bool = False) -> Iterator[bytes]:
     """The errors that match when this is called, in order of arrival, which an import needs to break ties alike."""
     return _csv(ERROR_COLUMNS, _error_parts(ctx, _matching_ids(ctx, wanted)), bom)
 
@@ -183,7 +183,7 @@ _CELLS: dict[str, Callable[[Sequence[Any]], Column]] = {
 
 
 def _csv(names: Sequence[str], parts: Iterable[Columns], bom: bool) -> Iterator[bytes]:
-    # Without the mark, Excel reads the file in the machine's old code page.
+    # Without the mark, Excel reads the file in the machine's old code page. With it, programs misread the first name.
     yield (codecs.BOM_UTF8 if bom else b"") + csv_bytes([name] for name in names)
     for fields in parts:
         yield csv_bytes(_CELLS[name](fields[name]) if name in _CELLS else fields[name] for name in names)

@@ -18,7 +18,9 @@ def test_import_and_report_need_no_server(make_product):
     assert (done.returncode, done.stdout) == (1, "Read 2 rows: 1 added, 0 repeats, 1 bad.\n")
     assert "line 3: occurredAt: 'soon'" in done.stderr
 
-    report = product.run("report", "--flow", "shop", "--run", "", "--no-bom").stdout
+    report = product.run("report", "--flow", "shop", "--run", "").stdout
+    assert report.startswith("traceKey,")
+    assert product.run("report", "--flow", "shop", "--bom").stdout == "\ufeff" + report
     assert report.splitlines()[1].startswith("007,2026-02-01T23:59:59.999999Z,error,")
     piped = subprocess.run(
         [sys.executable, "-m", "errmgr", "import", "-"], input=report, env=product.env, capture_output=True, text=True

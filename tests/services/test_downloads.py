@@ -19,7 +19,7 @@ KEPT += ("tags", "record", "child", "childIndex", "timeTaken", "origin", "batchI
 def table(api, path="/reports/flow-events.csv", **query):
     reply = api.request("GET", path, **query)
     assert reply.status_code == 200, reply.text
-    return list(csv.DictReader(io.StringIO(reply.data.decode("utf-8-sig"), newline="")))
+    return list(csv.DictReader(io.StringIO(reply.data.decode(), newline="")))
 
 
 def whole_errors(api, flow):
@@ -77,9 +77,10 @@ def test_bad_parameters_are_refused_before_the_first_byte(api):
             assert (reply.status_code, reply.json["message"].partition(":")[0]) == (422, *query)
 
 
-def test_a_csv_starts_with_the_mark_that_excel_needs_unless_told_not_to(api):
-    assert api.request("GET", "/errors.csv").data.startswith(codecs.BOM_UTF8 + b"traceKey,recordKey,childKey,")
-    assert api.request("GET", "/errors.csv", bom="false").data.startswith(b"traceKey,")
+@pytest.mark.parametrize("path", ["/errors.csv", "/reports/flow-events.csv"])
+def test_a_program_gets_the_mark_that_excel_needs_only_if_it_asks(api, path):
+    assert api.request("GET", path).data.startswith(b"traceKey,")
+    assert api.request("GET", path, bom="true").data.startswith(codecs.BOM_UTF8 + b"traceKey,")
 
 
 def test_a_download_follows_the_filter_and_has_uncut_keys(api, monkeypatch):

@@ -10,7 +10,9 @@ from tests.support.browser import MARKUP, PHONE, assert_accessible
 def downloaded(page, action):
     with page.expect_download() as download:
         action()
-    return download.value.path().read_text("utf-8-sig").splitlines()
+    text = download.value.path().read_text("utf-8")
+    assert text.startswith("\ufeff") == download.value.suggested_filename.endswith(".csv")
+    return text.removeprefix("\ufeff").splitlines()
 
 
 def choose(page, text, name="night.csv"):

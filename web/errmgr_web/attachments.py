@@ -15,11 +15,11 @@ CSV = "text/csv"
 NDJSON = "application/x-ndjson"
 
 
-def report_csv(wanted: EventFilter, *, bom: bool = True) -> Response:
+def report_csv(wanted: EventFilter, *, bom: bool) -> Response:
     return _attachment(downloads.report_csv(context(), wanted, bom=bom), CSV, wanted.flow, "flow-events", "csv")
 
 
-def errors_csv(wanted: Filter, *, bom: bool = True) -> Response:
+def errors_csv(wanted: Filter, *, bom: bool) -> Response:
     return _attachment(downloads.errors_csv(context(), wanted, bom=bom), CSV, wanted.flow, "errors", "csv")
 
 

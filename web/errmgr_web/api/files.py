@@ -15,7 +15,7 @@ from errmgr_web.api.inputs import query, query_filter, raw_body
 from errmgr_web.api.routing import caller, route
 from errmgr_web.current import context
 
-_BOM = {"bom": "With `false`, the file does not start with the byte order mark that Excel needs."}
+_BOM = {"bom": "With `true`, the file starts with the byte order mark that Excel needs."}
 _REPORT = {name: FILTER[name] for name in downloads.REPORT_FILTERS if name in FILTER} | {
     "runId": "The run's name.",
     "type": "`error`, `success`, `exported` or `ignored`. Every type if absent.",
@@ -48,13 +48,13 @@ def report_flow_events() -> Response:
     Every event, of every type, in order of arrival. It is streamed, with no cap on the rows.
     """
     wanted = downloads.parse_report_filter({name: value for name, value in query().items() if name not in _BOM})
-    return attachments.report_csv(wanted, bom=_flag("bom", True))
+    return attachments.report_csv(wanted, bom=_flag("bom", False))
 
 
 @route("GET", "/errors.csv", "read", parameters=FILTER | _BOM, gives=attachments.CSV)
 def download_errors_as_csv() -> Response:
     """Download errors as CSV, with their records and their uncut keys."""
-    return attachments.errors_csv(query_filter(*_BOM), bom=_flag("bom", True))
+    return attachments.errors_csv(query_filter(*_BOM), bom=_flag("bom", False))
 
 
 @route("GET", "/errors.ndjson", "read", parameters=FILTER, gives=attachments.NDJSON)

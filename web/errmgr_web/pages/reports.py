@@ -29,12 +29,12 @@ def sample() -> Response:
 
 @page("/reports/flow-events.csv")
 def flow_events() -> Response:
-    return attachments.report_csv(downloads.parse_report_filter(_chosen()))
+    return attachments.report_csv(downloads.parse_report_filter(_chosen()), bom=True)
 
 
 @page("/errors.csv")
 def errors_csv() -> Response:
-    return attachments.errors_csv(list_filter()[1])
+    return attachments.errors_csv(list_filter()[1], bom=True)
 
 
 @page("/errors.ndjson")
