@@ -107,3 +107,16 @@ def test_a_token_that_only_sends_cannot_resolve_or_label_through_a_file(api):
     sender = tokens.create_token(api.ctx, "ingest", "sender", "tests")[1]
     upload(api, "errorId,_flowJobId,traceKey,message,resolvedAt\n1,j,7,m,2026-12-01\n", token=sender)
     assert api.open_keys() == ["7"]
+
+
+def test_a_file_of_events_leaves_the_errors_open_that_they_leave_over_http(api):
+    events = [error(1), success(1), error(2), error(2, message="Newer"), error(id=7), error(id=7)]
+    api.send(*(event | {"flow": "sent"} for event in events))
+    api.post("/imports", data=json.dumps([event | {"flow": "read"} for event in events]))
+    assert api.open_keys(flow="read") == api.open_keys(flow="sent") == ["2", None, None]
+    assert api.get(f"/errors/{api.errors(flow='read')[0]['id']}")["otherFields"] == {"id": 7}
+
+
+def test_a_success_further_down_a_log_resolves_its_error(api):
+    upload(api, "type,traceKey,message\nerror,1,Down\nsuccess,1,\nsuccess,2,\nerror,2,Down\n")
+    assert api.open_keys() == ["2"]

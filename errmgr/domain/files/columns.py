@@ -81,6 +81,16 @@ class Layout:
     state: dict[str, int] = field(default_factory=dict)
     """What the system that wrote the file knew about the error."""
 
+    @property
+    def names_its_place(self) -> bool:
+        """Each row is a whole event, as the API takes it."""
+        return self.kind == EVENTS and "flow" in self.fields and "step" in self.fields
+
+    @property
+    def is_log(self) -> bool:
+        """The rows are events in their order, and not a list of complaints that all stand."""
+        return self.names_its_place or (self.kind == EVENTS and self.strict and "type" in self.fields)
+
     def uses(self) -> list[tuple[str, str]]:
         """Each column's name, and what it is read as."""
         found = {place: name for name, place in (self.state | self.fields).items()}

@@ -48,7 +48,8 @@ def draft(layout: Layout, values: Sequence[Any], is_table: bool) -> tuple[Fields
         fields.setdefault("origin", origin)
     if "otherFields" in state:
         others |= _object("otherFields", state.pop("otherFields"))
-    if "record" in fields:
+    # An event's other fields give it no key over HTTP, where one such as `userId` could match other records' errors.
+    if "record" in fields or (layout.names_its_place and not is_table):
         others |= record
     elif record:
         fields["record"] = record

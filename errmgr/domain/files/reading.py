@@ -104,7 +104,7 @@ class Reading:
                 fields.update(self._given)
                 if layout.kind == OWN:
                     self._restore_key(fields, state)
-                body = self._stamped(fields, stamps, number)
+                body = self._stamped(fields, stamps, number, layout.is_log)
                 yield Entry(row.line, body, check_event(body), state)
             except InvalidInput as problem:
                 yield BadRow(row.line, printable(str(problem)), _body(fields or self._as_it_came(row)))
@@ -114,14 +114,14 @@ class Reading:
         place = {f: row.values[places[f]] for f in ("flow", "step") if places.get(f, len(row.values)) < len(row.values)}
         return place | self._given | {"row": dict(zip(row.names, row.values, strict=False))}
 
-    def _stamped(self, fields: Fields, stamps: Stamps, number: int) -> bytes:
+    def _stamped(self, fields: Fields, stamps: Stamps, number: int, in_order: bool) -> bytes:
         timed = "occurredAt" in fields
         if timed:
             at, whole_day = read_time(fields["occurredAt"], self._zone, self.date_order)
             fields["occurredAt"] = at
             if whole_day:
                 fields.setdefault("attemptId", stamps.attempt(at.astimezone(self._zone).date().isoformat()))
-        else:
+        elif not in_order:
             fields.setdefault("attemptId", stamps.attempt(None))
         if "eventId" in fields:
             fields["eventId"] = stamps.own_id(fields["eventId"])
