@@ -298,3 +298,50 @@ def test_deleting_a_flow_ends_its_retries(api, pull):
     api.call("DELETE", "/flows/shop")
     api.send(error(1, retryId=delivery["retryId"]))
     assert (pull(), api.open_keys()) == ([], ["1"])
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(
+    ("order", "left"),
+    [
+        ("success failure", ["Again"]),
+        ("failure success", []),
+        ("success earlier_failure", []),
+        ("success newer failure", ["Newer"]),
+        ("own_success newer failure", ["Newer"]),
+        ("failure newer", ["Newer"]),
+    ],
+)
+def test_failed_retry_shows_unless_something_later_or_newer_has_overtaken_it(api, pull, order, left, together):
+    api.send(error(1, at=0, childIndex=0))
+    retry(api)
+    retry_id = pull()[0]["retryId"]
+    named = {
+        "success": success(1),
+        "own_success": success(retryId=retry_id),
+        "newer": error(1, childIndex=0, message="Newer"),
+        "failure": error(retryId=retry_id, message="Again"),
+        "earlier_failure": error(at=1, retryId=retry_id, message="Again"),
+    }
+    events = [named[name] for name in order.split()]
+    for batch in [events] if together else [[event] for event in events]:
+        api.send(*batch)
+    assert [found["message"] for found in api.errors(status="unresolved")] == left
+
+
+@pytest.mark.parametrize("first_attempt", [None, "first"])
+def test_success_of_the_retrys_own_attempt_does_not_hide_its_failure(api, pull, first_attempt):
+    api.send(error(1, childIndex=0, attemptId=first_attempt))
+    retry(api)
+    api.send(error(1, childIndex=0, attemptId="second", retryId=pull()[0]["retryId"], message="Again"))
+    api.send(success(1, attemptId="second"))
+    assert [found["message"] for found in api.errors()] == ["Again"]
+
+
+@pytest.mark.parametrize(("outcome", "left"), [(success, ["Sibling"]), (error, ["It failed", "Sibling"])])
+def test_childs_outcome_settles_it_after_a_sibling_has_failed_the_retry(api, pull, outcome, left):
+    api.send(error(1, childIndex=0, message="First"))
+    retry(api)
+    retry_id = pull()[0]["retryId"]
+    api.send(error(1, childIndex=1, retryId=retry_id, message="Sibling"), outcome(1, childIndex=0, retryId=retry_id))
+    assert [found["message"] for found in api.errors()] == left

@@ -1,6 +1,7 @@
 """Applies events that carry a retryId. An outcome settles its own error, and no other."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,11 +14,12 @@ from errmgr.domain.masking import mask_message
 from errmgr.domain.resolution import NO_LABELS
 from errmgr.domain.retries import FAILED, SUCCEEDED, parse_retry_id
 from errmgr.domain.text import printable
-from errmgr.domain.trace_keys import Identity
+from errmgr.domain.trace_keys import Identity, shown
 from errmgr.services.retries.control import apply_brake
-from errmgr.store import cohorts, errors, retries, retry_plans
+from errmgr.store import cohorts, errors, history, retries, retry_plans
 from errmgr.store.arrivals import Arrival
 from errmgr.store.errors import AnyRow
+from errmgr.store.history import StoredReport
 
 # What the new error takes from the old one, whatever the outcome says: it is about the same record and child.
 _SUBJECT = ("record", "child", "childIndex", "traceKey")
@@ -29,6 +31,8 @@ class Reply(NamedTuple):
     retry: AnyRow
     own: bool
     """False for an error about another child of the record. That fails the retry, and is an error in its own right."""
+    follower: Arrival | None
+    """The batch's next event without a retryId. Outcomes get their ids last, so only this shows what came after."""
 
 
 def find_replies(conn: Connection, arrivals: Sequence[Arrival]) -> list[Reply]:
@@ -43,8 +47,22 @@ def find_replies(conn: Connection, arrivals: Sequence[Arrival]) -> list[Reply]:
     known = retries.by_token(conn, [key for _, key in named]) if named else {}
     found = [(arrival, known[key]) for arrival, key in named if key in known and known[key].step_id == arrival.step_id]
     sources = retries.sources(conn, [retry.error_id for arrival, retry in found if arrival.child]) if found else {}
-    replies = [Reply(a, retry, not a.child or _same_child(a, sources[retry.error_id])) for a, retry in found]
+    followers = _followers(arrivals) if found else {}
+    replies = [
+        Reply(a, retry, not a.child or _same_child(a, sources[retry.error_id]), followers[id(a)]) for a, retry in found
+    ]
     return [reply for reply in replies if reply.own or reply.arrival.failed]
+
+
+def _followers(arrivals: Sequence[Arrival]) -> dict[int, Arrival | None]:
+    found: dict[int, Arrival | None] = {}
+    follower = None
+    for arrival in reversed(arrivals):
+        if arrival.event.retry_id:
+            found[id(arrival)] = follower
+        else:
+            follower = arrival
+    return found
 
 
 def _same_child(arrival: Arrival, source: AnyRow) -> bool:
@@ -62,7 +80,8 @@ def settle_replies(conn: Connection, replies: Sequence[Reply], now: int) -> None
     finished: dict[retries.Key, dict[str, Any]] = {}
     caught: dict[int, tuple[int, str, int | None]] = {}
     edits = []
-    for arrival, retry, own in replies:
+    neighbours = _neighbours(conn, replies, sources)
+    for arrival, retry, own, follower in replies:
         source, key = sources[retry.error_id], (retry.action_id, retry.error_id)
         state = finished[key]["state"] if key in finished else retry.state
         # The first outcome counts, except that a failure after a success must not go unseen.
@@ -71,13 +90,16 @@ def settle_replies(conn: Connection, replies: Sequence[Reply], now: int) -> None
             finished[key] = _result(arrival, retry, now)
         if not own:
             continue
-        stands = counts and source.caught_by is None and source.id not in caught
+        # An error about a sibling may have failed the retry first. That says nothing about this child.
+        speaks = counts or arrival.failed or arrival.child is not None
+        stands = speaks and source.caught_by is None and source.id not in caught
         if stands:
             caught[source.id] = (arrival.id, "superseded", None) if arrival.failed else (arrival.id, "retried", key[0])
-        _adopt(arrival, source)
+        others = neighbours.get(source.id, [])
+        _adopt(arrival, source, _attempt(arrival, source, others))
         if counts:
             finished[key] = _result(arrival, retry, now)  # The message is now masked against the record too.
-        if arrival.failed and (stands or (counts and state == SUCCEEDED)):
+        if arrival.failed and (stands or (counts and _is_last_word(arrival, follower, source, others))):
             arrival.failures, arrival.failing_since = source.failures + 1, source.failing_since
             arrival.labels = NO_LABELS if source.status == "resolved" else labels[source.cohort_id].labels
             if source.edited_record:
@@ -89,6 +111,49 @@ def settle_replies(conn: Connection, replies: Sequence[Reply], now: int) -> None
     retry_plans.set_edits(conn, edits)
     retries.finish(conn, list(finished.values()))
     apply_brake(conn, {action_id for action_id, _ in finished})
+
+
+def _neighbours(
+    conn: Connection, replies: Sequence[Reply], sources: Mapping[int, AnyRow]
+) -> dict[int, list[StoredReport]]:
+    """For each error whose retry has failed: the other standing errors and the recent events that bear on its thing."""
+    failed: defaultdict[tuple[int, str], list[AnyRow]] = defaultdict(list)
+    since: dict[tuple[int, str], int] = {}
+    for arrival, retry, own, _ in replies:
+        source = sources[retry.error_id]
+        if own and arrival.failed and (key := shown(source.record_key or source.trace_key)):
+            place, before = (source.step_id, key), arrival.occurred_at - 1
+            failed[place].append(source)
+            since[place] = min(since.get(place, before), before)
+    by_thing = defaultdict(list)
+    for report in history.around(conn, since):
+        by_thing[report.step_id, report.lookup_key, report.record_key, report.child].append(report)
+    return {
+        source.id: [
+            *(report for report in by_thing[*place, source.record_key, source.child] if report.id != source.id),
+            *(report for report in by_thing[*place, source.record_key, None] if source.child and not report.failed),
+        ]
+        for place, of_place in failed.items()
+        for source in of_place
+    }
+
+
+def _attempt(arrival: Arrival, source: AnyRow, others: Sequence[StoredReport]) -> str | None:
+    """The outcome's own, unless its error's attempt has other errors, which only an error of that attempt spares."""
+    shared = source.attempt_id and any(r.failed and not r.caught_by and r.attempt == source.attempt_id for r in others)
+    return source.attempt_id if shared else arrival.attempt or source.attempt_id
+
+
+def _is_last_word(failure: Arrival, follower: Arrival | None, source: AnyRow, others: Sequence[StoredReport]) -> bool:
+    """Whether a failure has to open an error, though a success has settled the one that was retried."""
+    if source.resolved_reason == "superseded":
+        return False
+    after = failure.occurred_at, follower.id if follower else failure.id
+    return not any(
+        (report.occurred_at, report.id) >= after or report.status in ("open", "retrying")
+        for report in others
+        if report.attempt is None or report.attempt != failure.event.attempt_id
+    )
 
 
 def _result(arrival: Arrival, retry: AnyRow, now: int) -> dict[str, Any]:
@@ -103,7 +168,7 @@ def _result(arrival: Arrival, retry: AnyRow, now: int) -> dict[str, Any]:
     }
 
 
-def _adopt(arrival: Arrival, source: AnyRow) -> None:
+def _adopt(arrival: Arrival, source: AnyRow, attempt: str | None) -> None:
     """Gives the outcome the key and the record of its error, so that an edited key cannot strand it."""
     old, fields = jsontext.loads_exact(source.body), jsontext.loads_exact(arrival.body)
     tried = fields.get("record")
@@ -121,8 +186,7 @@ def _adopt(arrival: Arrival, source: AnyRow) -> None:
     event.message = event.message and mask_message(event.message, tried)
     if arrival.failed:
         arrival.title = printable(cause_title(event.message or "", tried, event.child))
-    # In its error's attempt, it leaves that attempt's other errors standing.
-    arrival.event = msgspec.structs.replace(event, attempt_id=source.attempt_id, record=None, child=None)
+    arrival.event = msgspec.structs.replace(event, attempt_id=attempt, record=None, child=None)
     arrival.identity = Identity(source.trace_key, source.record_key, source.child, source.key_explanation)
     arrival.child, arrival.lookup_key = source.child, arrival.identity.lookup_key
     arrival.key_rule = source.key_rule

@@ -102,7 +102,7 @@ def carry_over(conn: Connection, replies: Sequence[Reply]) -> None:
     own = [reply for reply in replies if reply.own]
     sources = {row.id: row for row in errors.listed(conn, [reply.retry.error_id for reply in own])}
     stored_origin = attrgetter(*t.ORIGIN_COLUMNS)
-    for arrival, retry, _ in own:
+    for arrival, retry, *_ in own:
         event, source = arrival.event, sources[retry.error_id]
         if event.batch_id is None and event.trace_id is None:
             event.batch_id, event.trace_id = source.batch_id, source.trace_id
