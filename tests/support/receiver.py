@@ -29,6 +29,8 @@ def receiving():
 
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
+            if len(body) < int(self.headers["Content-Length"]):
+                return  # The sender was killed half-way.
             receiver.calls.append((dict(self.headers), body))
             status, content, *headers = receiver.answer(json.loads(body))
             content = content if isinstance(content, bytes) else json.dumps(content).encode()

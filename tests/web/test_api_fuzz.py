@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from urllib.parse import quote
 
 import msgspec.inspect as kinds
@@ -96,7 +97,7 @@ def addresses(draw, route):
 
 def test_no_body_and_no_query_makes_a_route_or_the_worker_fail(api, caplog):
     full_store.fill(api)
-    failed = {}
+    failed, statuses = {}, Counter()
 
     def fuzz(route):
         @settings(max_examples=EXAMPLES * (3 if route.takes or route.parameters else 1))
@@ -104,6 +105,7 @@ def test_no_body_and_no_query_makes_a_route_or_the_worker_fail(api, caplog):
         def check(address, body):
             headers = {"Authorization": f"Bearer {api.token}"}
             with api.client.open(address, method=route.method, data=body, headers=headers, buffered=True) as reply:
+                statuses[reply.status_code // 100] += 1
                 if reply.status_code >= 500:
                     failed.setdefault(f"{route.method} {route.path}", f"{address:.300} {body!r:.300}")
             if route.method != "GET" and reply.status_code < 300:
@@ -119,4 +121,5 @@ def test_no_body_and_no_query_makes_a_route_or_the_worker_fail(api, caplog):
         for route in sorted(ROUTES, key=lambda r: (r.method != "GET", r.method == "DELETE", "token" in r.path)):
             fuzz(route)
     assert failed == {}
+    assert statuses[2] > statuses.total() / 5, statuses  # The inputs do get past the first checks.
     assert [record.getMessage() for record in caplog.records if record.exc_info] == []
