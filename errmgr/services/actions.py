@@ -12,7 +12,7 @@ from errmgr.domain.times import CLOCK_SKEW, iso, parse_time
 from errmgr.services.bulk import Change, Outcome, Selection, act
 from errmgr.services.context import Context
 from errmgr.services.intake import wait_until_applied
-from errmgr.store import cohorts, errors, runs
+from errmgr.store import cohorts, errors
 
 MAX_NOTE = 10_000
 MAX_TAGS = 50
@@ -60,7 +60,7 @@ def complete_run(ctx: Context, run: CompleteRun, actor: str) -> Outcome:
     clear = resolving(ctx, "cleared")
 
     def change(conn: Connection, ids: Sequence[int], action_id: int) -> list[int]:
-        return list(clear(conn, errors.of_other_runs(conn, ids, runs.named(name)), action_id))
+        return list(clear(conn, errors.of_other_runs(conn, ids, name), action_id))
 
     older = {"flow": visible(run.flow), "step": visible(run.step), "status": "unresolved", "to": iso(started_at)}
     return act(ctx, "complete_run", actor, Selection(filter=older), change, {"runId": name})

@@ -16,15 +16,21 @@ from errmgr.services.tracing import composing
 from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
+from errmgr.store.errors import note_repeats
 from errmgr.store.tables.tracing import batch_steps
 from errmgr.store.tallies import recounting
 
 
 def store_arrivals(conn: Connection, arrivals: Sequence[Arrival], now: int) -> list[str]:
     """Returns the item log's lines, to be written once the transaction has committed."""
-    new = _without_repeats(conn, arrivals)
-    if not new:
-        return []
+    new, repeats = _without_repeats(conn, arrivals)
+    lines = _store_new(conn, new, now) if new else []
+    if in_runs := {a.fingerprint: run for a in repeats if a.failed and a.fingerprint and (run := a.event.run_id)}:
+        note_repeats(conn, in_runs)
+    return lines
+
+
+def _store_new(conn: Connection, new: list[Arrival], now: int) -> list[str]:
     step_ids = flows.ensure_steps(conn, ((arrival.event.flow, arrival.event.step) for arrival in new))
     for arrival in new:
         arrival.step_id = step_ids[arrival.event.flow, arrival.event.step]
@@ -57,15 +63,18 @@ def _write(conn: Connection, arrivals: list[Arrival], changed: list[history.Stor
         add_errors(conn, errors, now)
 
 
-def _without_repeats(conn: Connection, arrivals: Sequence[Arrival]) -> list[Arrival]:
+def _without_repeats(conn: Connection, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], list[Arrival]]:
+    """The new events, and the repeats."""
     seen = history.known_fingerprints(conn, {a.fingerprint for a in arrivals if a.fingerprint})
-    new = []
+    new, repeats = [], []
     for arrival in arrivals:
-        if arrival.fingerprint not in seen:
+        if arrival.fingerprint in seen:
+            repeats.append(arrival)
+        else:
             new.append(arrival)
             if arrival.fingerprint:
                 seen.add(arrival.fingerprint)
-    return new
+    return new, repeats
 
 
 def _by_settings(arrivals: list[Arrival]) -> list[list[Arrival]]:

@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
+from errmgr.domain.text import digest
+from errmgr.store import runs
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
 from errmgr.store.database import take_marks
 from errmgr.store.remnants import IS_WHOLE
-from errmgr.store.sql import Condition, among, fetch_ids, unindexed, update_rows
+from errmgr.store.sql import Condition, among, fetch_by_digest, fetch_ids, unindexed, update_rows
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.retries import scheduled
 from errmgr.store.tallies import recounting
@@ -100,8 +102,18 @@ def move(conn: Connection, cohort_by_error: Mapping[int, int]) -> None:
             update_rows(conn, errors, ("cohort_id", "labelled_mark"), rows)
 
 
-def of_other_runs(conn: Connection, ids: Collection[int], run: Any) -> list[int]:
-    return having(conn, ids, errors.c.run_id.is_(None) | errors.c.run_id.not_in(run))
+def of_other_runs(conn: Connection, ids: Collection[int], run: str) -> list[int]:
+    elsewhere = errors.c.run_id.is_(None) | errors.c.run_id.not_in(runs.named(run))
+    return having(conn, ids, elsewhere, errors.c.repeated_in.is_distinct_from(digest(run)))
+
+
+def note_repeats(conn: Connection, run_by_fingerprint: Mapping[bytes, str]) -> None:
+    """Takes errors that were sent again, each with the run that sent it."""
+    source = events.join(errors, errors.c.id == events.c.id).outerjoin(t.runs, t.runs.c.id == errors.c.run_id)
+    query = select(errors.c.id, events.c.fingerprint, t.runs.c.name).select_from(source)
+    found = fetch_by_digest(conn, query, events.c.fingerprint, run_by_fingerprint)
+    rows = [(id_, digest(run)) for id_, key, own_run in found if (run := run_by_fingerprint[key]) != own_run]
+    update_rows(conn, errors, ("repeated_in",), rows)
 
 
 def only_flow(conn: Connection, ids: Collection[int]) -> str | None:

@@ -228,6 +228,13 @@ def test_complete_run_clears_only_earlier_errors_of_other_runs_at_its_step(api):
     assert api.request("POST", "/runs/complete", run | {"startedAt": "2030-01-01"}).status_code == 422
 
 
+def test_complete_run_spares_an_error_that_it_reported_again_under_the_same_event_id(api):
+    api.send(error(1, at=1, runId="old", eventId="row-1"), error(2, at=1, runId="old", eventId="row-2"))
+    api.send(error(1, at=11, runId="new", eventId="row-1"))
+    api.post("/runs/complete", {"flow": "shop", "step": "import", "runId": "new", "startedAt": START + 10})
+    assert api.open_keys() == ["1"]
+
+
 def test_deleting_a_flow_leaves_the_others(api):
     api.send(error(1, eventId="e"), error(2, flow="crm"), error(message=None))
     api.call("DELETE", "/flows/shop")

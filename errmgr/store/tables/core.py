@@ -180,6 +180,8 @@ errors = Table(
     Column("caught_by", Int),
     Column("reopened_mark", Int),
     Column("labelled_mark", Int),
+    # The digest of the last other run that sent this very event again. That run has seen the record fail too.
+    Column("repeated_in", LargeBinary),
     required("failures", Int),
     required("failing_since", Int),
     required("step_id", Int),

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("caught_by", Int, nullable=True),
         sa.Column("reopened_mark", Int, nullable=True),
         sa.Column("labelled_mark", Int, nullable=True),
+        sa.Column("repeated_in", sa.LargeBinary(), nullable=True),
         sa.Column("failures", Int, nullable=False),
         sa.Column("failing_since", Int, nullable=False),
         sa.Column("step_id", Int, nullable=False),
