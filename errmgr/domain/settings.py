@@ -98,8 +98,10 @@ class FlowSettings(Shape):
 
 
 def parse_settings(value: object) -> FlowSettings:
-    if isinstance(value, dict):
-        value = {name: setting for name, setting in value.items() if setting is not None}
+    # One step at a time first, because msgspec does not say under which key of a dict it found a fault.
+    steps = value.get("steps") if isinstance(value, dict) else None
+    for name, step in steps.items() if isinstance(steps, dict) else ():
+        convert(step, StepSettings, f"steps.{printable(name)}")
     settings = convert(value, FlowSettings)
     settings.check()
     return settings

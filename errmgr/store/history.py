@@ -44,7 +44,9 @@ def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[Store
     """What `settle` needs of some records. Takes each step id and lookup key, with its earliest new event's time."""
     if not since:
         return []
-    wanted = given(conn, events.c["step_id", "lookup_key", "occurred_at"], [(*key, at) for key, at in since.items()])
+    wanted = given(
+        conn, [events.c.step_id, events.c.lookup_key, events.c.occurred_at], [(*key, at) for key, at in since.items()]
+    )
     standing = select(*_COLUMNS).join_from(errors, events, events.c.id == errors.c.id)
     standing = standing.where(
         errors.c.lookup_key == wanted.c.lookup_key, errors.c.step_id == wanted.c.step_id, errors.c.caught_by.is_(None)

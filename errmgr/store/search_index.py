@@ -51,11 +51,8 @@ def extend(conn: Connection) -> None:
         for name, definition in _PARTS.items():
             conn.exec_driver_sql(f"CREATE {name} {definition}")
     new = errors.c.id > (after or 0)
-    sizes = sorted(
-        fetch_plain(
-            conn, select(errors.c.id, func.length(errors.c.search_text)).where(new).order_by(errors.c.id).limit(_PART)
-        )
-    )
+    lengths = select(errors.c.id, func.length(errors.c.search_text)).where(new).order_by(errors.c.id).limit(_PART)
+    sizes = sorted(map(tuple, fetch_plain(conn, lengths)))
     if sizes:
         fitting = sum(total <= _PART_CHARACTERS for total in accumulate(size for _, size in sizes))
         last_id = sizes[max(fitting, 1) - 1][0]

@@ -43,6 +43,7 @@ def test_every_trace_key_case_holds_on_ingest_and_in_the_preview(api):
         ({"export": {"traceKeyTemplate": "x" * 4097}}, "4,096"),
         ({"export": {"tracekeytemplate": "id"}}, "export.tracekeytemplate: is not a known field"),
         ({"export": {"application": "\ud800"}}, "lone surrogate"),
+        ({"steps": {"s": {"oneToMany": "yes"}}}, "steps.s.oneToMany: expected bool"),
         ({"autoResolve": "no"}, "autoResolve: expected bool"),
     ],
 )
