@@ -68,6 +68,7 @@ def test_a_mute_ends_at_local_midnight_and_is_undone_from_the_activity_page(visi
     assert (site.total(flow=flow), site.api("GET", cause)["mutedUntil"]) == (0, "2099-03-09T15:00:00Z")
     page.goto(f"/flow?flow={flow}")
     expect(page.get_by_role("region", name="Muted causes")).to_contain_text("is inactive")
+    page.get_by_text("More", exact=True).click()
     page.get_by_role("main").get_by_role("link", name="Activity").click()
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("Undone by admin")).to_be_visible()
