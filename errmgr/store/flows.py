@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from errmgr.store import tables as t
 from errmgr.store.sql import among, insert_rows
+from errmgr.store.tables.retries import batches
 from errmgr.store.tracing import items
 
 Place = tuple[str, str]
@@ -71,6 +72,7 @@ def remove(conn: Connection, flow: str) -> None:
         (t.events, t.events.c.step_id.in_(steps)),
         (t.tallies, t.tallies.c.cohort_id.in_(cohorts)),
         (t.trends, t.trends.c.cause_id.in_(causes)),
+        (batches, batches.c.action_id.in_(select(t.actions.c.id).where(t.actions.c.flow == flow))),
         (t.rejects, t.rejects.c.flow == flow),
         (t.flows, t.flows.c.name == flow),
     ):

@@ -297,7 +297,7 @@ def test_deleting_a_flow_ends_its_retries(api, pull):
     [delivery] = pull(limit=1)
     api.call("DELETE", "/flows/shop")
     api.send(error(1, retryId=delivery["retryId"]))
-    assert (pull(), api.open_keys()) == ([], ["1"])
+    assert (pull(), api.open_keys(), api.get("/retries")["batches"]) == ([], ["1"], [])
 
 
 @pytest.mark.parametrize("together", [True, False])
