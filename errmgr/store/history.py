@@ -56,7 +56,7 @@ def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[Store
         events.c.lookup_key == wanted.c.lookup_key,
         events.c.step_id == wanted.c.step_id,
         events.c.occurred_at > wanted.c.occurred_at,
-        events.c.type.in_(("error", "success")),
+        events.c.type.in_(_RESOLVING),
     )
     found = {report.id: report for query in (standing, later) for report in _read(conn, for_each(conn, wanted, query))}
     unresolved = [report for report in found.values() if report.status in ("open", "retrying")]

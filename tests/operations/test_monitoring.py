@@ -4,6 +4,7 @@ import json
 import logging
 import re
 
+import psutil
 import pytest
 import redis
 from celery import Celery
@@ -154,5 +155,6 @@ def test_server_and_both_kinds_of_worker_log_json_and_leave_the_item_line_alone(
     # Losing the broker gives each of them something to say, and leaves the server ready.
     redis.Redis.from_url(redis_url, retry=None).shutdown(nosave=True)
     product.api("POST", "/events", [error(2)])
-    eventually(lambda: pids() >= {process.pid for process in (server, *workers)})
+    serving = {child.pid for child in psutil.Process(server.pid).children()}
+    eventually(lambda: pids() >= {worker.pid for worker in workers} and pids() & serving)
     assert product.http.get(f"{product.url}/readyz").status_code == 200

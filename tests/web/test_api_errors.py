@@ -252,7 +252,15 @@ def test_every_route_checks_the_role_before_anything_else(api):
         for role, secret in secrets.items():
             if api.request(route.method, path, token=secret).status_code != 403:
                 open_to[role].add((route.method, route.path))
-    assert {path for _, path in open_to["ingest"]} == {"/events", "/runs/complete", "/retries/lease"}
+    assert {path for _, path in open_to["ingest"]} == {
+        "/events",
+        "/imports",
+        "/runs/complete",
+        "/retries/lease",
+        "/stores",
+        "/stores/<name:name>",
+    }
+    assert {method for method, path in open_to["ingest"] if path.startswith("/stores")} == {"GET"}
     assert all(method == "GET" or "preview" in path for method, path in open_to["viewer"])
     assert not [path for _, path in open_to["operator"] if re.match("/(users|tokens|webhook|events$)", path)]
     assert ("PUT", "/flows/<name:flow>") not in open_to["operator"]
