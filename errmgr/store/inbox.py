@@ -12,15 +12,11 @@ from errmgr.store.tables import flow_settings, inbox
 _SEPARATOR = b"\0"
 _PACK_ABOVE = 16_000
 
-_ADD = (
-    insert(inbox)
-    .values(
-        received_at=bindparam("received_at"),
-        settings_version=select(func.coalesce(func.max(flow_settings.c.id), 0)).scalar_subquery(),
-        size=bindparam("size"),
-        events=bindparam("events"),
-    )
-    .returning(inbox.c.id)
+_ADD = insert(inbox).values(
+    received_at=bindparam("received_at"),
+    settings_version=select(func.coalesce(func.max(flow_settings.c.id), 0)).scalar_subquery(),
+    size=bindparam("size"),
+    events=bindparam("events"),
 )
 _OLDEST = select(func.min(inbox.c.id))
 
@@ -48,7 +44,9 @@ def _unpack(stored: bytes) -> list[bytes]:
 
 
 def add(conn: Connection, packed: Packed, received_at: int) -> int:
-    return int(conn.execute(_ADD, {"received_at": received_at, **packed._asdict()}).scalar_one())
+    key = conn.execute(_ADD, {"received_at": received_at, **packed._asdict()}).inserted_primary_key
+    assert key
+    return int(key[0])
 
 
 def read(conn: Connection, ids: list[int]) -> list[Request]:

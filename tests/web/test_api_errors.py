@@ -261,7 +261,7 @@ def test_every_route_checks_the_role_before_anything_else(api):
         "/stores/<name:name>",
     }
     assert {method for method, path in open_to["ingest"] if path.startswith("/stores")} == {"GET"}
-    assert all(method == "GET" or "preview" in path for method, path in open_to["viewer"])
+    assert all(method == "GET" or path.startswith("/trace-keys/") for method, path in open_to["viewer"])
     assert not [path for _, path in open_to["operator"] if re.match("/(users|tokens|webhook|events$)", path)]
     assert ("PUT", "/flows/<name:flow>") not in open_to["operator"]
     assert ("POST", "/errors/resolve") in open_to["operator"]
