@@ -5,7 +5,8 @@ allows it. The time runs until every event is applied, and a wrong open count af
 
 Reads and bulk resolve: each store is first filled to its number of open errors by the quickest honest way. errmgr
 gets every error through its API. The peers would take minutes to hours for that, so a row that they stored
-themselves is copied in SQL, with a new key and time for each copy. A read is the median of up to 15.
+themselves is copied in SQL, with a new key and time for each copy. A read is the median of up to 15, and
+errmgr's search is timed once its index has caught up.
 
 Memory: the highest of the readings taken each second of the run, over all of a contender's processes, its
 database's too.

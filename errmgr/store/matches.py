@@ -17,6 +17,7 @@ from errmgr.store.tables import errors, events, tallies
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
 _FEW = 5_000
 _FEW_COHORTS = 8
+_MOST_KEPT = 200_000
 # From the narrowest to the widest.
 _TRACING = (
     *("origin_row_identity", "trace_id", "batch_id"),
@@ -49,13 +50,15 @@ class Matches:
         times = func.min(errors.c.occurred_at).label("first_at"), func.max(errors.c.occurred_at).label("last_at")
         columns = errors.c.cohort_id, errors.c.status, func.coalesce(reason, "").label("reason")
         query = select(*columns, func.count().label("count"), *times).where(*self._conditions())
-        return query.group_by(errors.c.status, errors.c.cohort_id, reason).subquery()
+        # An index would give the groups in order, but a text search would then fetch every row through it.
+        group = [unindexed(self._conn, c) if self._filter.q else c for c in (errors.c.status, errors.c.cohort_id)]
+        return query.group_by(*group, reason).subquery()
 
     def total(self) -> int:
         if self.tallied:
             return self._extent[0]
-        if self._few is not None:
-            return len(self._few)
+        if self._found is not None:
+            return len(self._found)
         return self._conn.execute(select(func.count()).select_from(errors).where(*self._conditions())).scalar_one()
 
     @property
@@ -70,8 +73,8 @@ class Matches:
         return self._conn.execute(select(func.count()).select_from(newer.limit(at_most).subquery())).scalar_one()
 
     def ids(self) -> list[int]:
-        if self._few is not None:
-            return sorted(self._few)
+        if self._found is not None:
+            return sorted(self._found)
         return sorted(fetch_ids(self._conn, select(errors.c.id).where(*self._conditions())))
 
     def among(self, ids: Collection[int]) -> list[int]:
@@ -103,8 +106,8 @@ class Matches:
     def _walks(self, bounds: Condition) -> Iterator[list[Condition]]:
         """Conditions that between them cover the matches. Each follows one index in order of time, or finds few."""
         conn, statuses = self._conn, self._filter.statuses
-        if self._few is not None:
-            yield [among(conn, errors.c.id, self._few)]
+        if self._found is not None and len(self._found) <= _FEW:
+            yield [among(conn, errors.c.id, self._found)]
         elif self._cohort_conditions and self._extent[1] <= _FEW_COHORTS:
             pairs = select(tallies.c.cohort_id, tallies.c.status).where(*self._tally_conditions).distinct()
             for cohort_id, status in conn.execute(pairs).all():
@@ -114,17 +117,18 @@ class Matches:
                 yield [errors.c.status == status, *self._in_cohorts(indexed=False), bounds, *self._checks]
 
     @cached_property
-    def _few(self) -> list[int] | None:
-        """All the matches, where they are few."""
+    def _found(self) -> list[int] | None:
+        """All the matches, where collecting them once is quicker than looking for them again for each answer."""
         if self._extent[0] == 0:
             return []
         if not (self._pointers or self._filter.q or self._extent[0] <= _FEW):
             return None
-        found = fetch_ids(self._conn, select(errors.c.id).where(*self._search()).limit(_FEW + 1))
-        return found if len(found) <= _FEW else None
+        most = _FEW if self._candidates is None else _MOST_KEPT
+        found = fetch_ids(self._conn, select(errors.c.id).where(*self._search()).limit(most + 1))
+        return found if len(found) <= most else None
 
     def _conditions(self) -> list[Condition]:
-        return self._search() if self._few is None else [among(self._conn, errors.c.id, self._few)]
+        return self._search() if self._found is None else [among(self._conn, errors.c.id, self._found)]
 
     def _search(self) -> list[Condition]:
         """Every condition, written so that the narrowest one leads."""

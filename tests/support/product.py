@@ -19,6 +19,7 @@ class Product:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("ERRMGR_", "CELERY_"))}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         self.env.update(
             ERRMGR_DATA_DIR=str(self.folder / "data"),
             ERRMGR_DATABASE_URL=database_url or "",
