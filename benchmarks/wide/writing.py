@@ -136,10 +136,10 @@ def retries(bench):
         until("the retries", lambda: not errmgr.total(status="retrying", **flow), pause=0.05)
 
     with bench.aside(), receiving() as receiver:
-        step = {"retry": {"webhook": receiver.url, "ratePerSecond": 0}}
+        step = {"retry": {"webhook": receiver.url, "ratePerSecond": 0, "concurrency": 32}}
         errmgr.api("PUT", "/flows/retried", {"steps": {"import-orders": step}})
         errmgr.send(own_events("retried", count))
         seconds, _ = timed(retry)
         expect("The number of webhook calls", len(receiver.calls), count)
         expect("The open count after the retries", errmgr.total(**flow), 0)
-    yield Figure("webhook retries, unpaced", count / seconds, "/s", note=f"{count:,}, at the default concurrency")
+    yield Figure("webhook retries, unpaced", count / seconds, "/s", note=f"{count:,}, with a concurrency of 32")
