@@ -6,6 +6,7 @@ import multiprocessing
 import multiprocessing.util
 import os
 import platform
+import signal
 import sys
 import threading
 from contextlib import ExitStack
@@ -19,6 +20,8 @@ _M_ARENA_MAX = -8
 
 
 def start_server(url: str, demo: bool) -> WSGIApplication:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # A forked child has the supervisor's handlers until it serves.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         return _start(url, demo)
@@ -65,9 +68,9 @@ def _end_with_parent() -> None:
 def tune_process() -> None:
     # A page gives up the GIL for every row that it reads. While the worker is busy, it waits this long each time.
     sys.setswitchinterval(0.001)
-    # A batch makes many objects and no cycles, so frequent collections would find nothing.
+    # A batch makes many objects and few cycles. Those are statements, whose parameters may be large.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(10_000, 3, 3)
     gc.enable()
     if platform.libc_ver()[0] == "glibc":
         # With a heap for each thread, every thread would keep the memory of the largest request that it has seen.

@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 import time
 from functools import partial
 
@@ -25,12 +26,15 @@ def serve(host: str, port: int, demo: bool) -> None:
     """Run the dashboard and the API. With no broker set, also run a worker."""
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
-    from granian.server import Server
+    from granian.server import Server, mp
 
     from errmgr import logs
     from errmgr.cli.processes import start_server
 
     logs.configure()
+    if sys.platform == "linux":
+        # A child that is started afresh costs 30 MB more: it shares no memory, and brings a third process along.
+        mp.WorkerProcess._spawn_method = "fork"
     address, port = _free_address(host, port)
     server = Server(
         "errmgr",

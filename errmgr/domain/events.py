@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from operator import attrgetter
+from typing import Any, cast
 
 import msgspec
+from msgspec.structs import astuple
 
 from errmgr.domain import jsontext
 from errmgr.domain.causes import CLASSIFICATIONS
@@ -75,28 +77,61 @@ FIELDS = frozenset(Event.__struct_encode_fields__)
 
 def check_event(raw: bytes) -> Event:
     """Raises InvalidInput with the field and the cause."""
-    return _event(_read_object(raw))
+    return _checked(raw, _decode)
+
+
+def checked_flow(raw: bytes) -> str:
+    """`check_event` for those who need no more than the flow. It does not build the record."""
+    return _checked(raw, _skim).flow
 
 
 def parse_event(raw: bytes) -> Event:
     """Reads an event that has passed `check_event`."""
-    return _event(jsontext.loads(raw))
+    try:
+        sent = _decode(raw)
+    except msgspec.DecodeError:
+        sent = _as_sent(jsontext.loads(raw))
+    return _read_fields(sent)
 
 
-def _event(fields: dict[str, Any]) -> Event:
-    # Only the fields that are there are looked at: this runs twice for every event.
-    values: dict[str, Any] = {}
-    for name, value in fields.items():
-        if value is not None and (known := _READERS.get(name)):
-            attribute, read = known
-            values[attribute] = read(name, value)
-    for name in ("flow", "step"):
-        if values.get(name) is None:
-            raise InvalidInput(name, "is required")
-    event = Event(**values)
+def _checked(raw: bytes, decode: Callable[[bytes], Event]) -> Event:
+    if len(raw) > MAX_EVENT_BYTES:
+        raise InvalidInput("event", f"has {len(raw):,} bytes, and the limit is 5 MB")
+    try:
+        if not raw.isascii():
+            raw.decode()  # msgspec does not look at the encoding of what it skips.
+        sent = decode(raw) if jsontext.is_shallow(raw, MAX_DEPTH) else None
+    except ValueError:
+        sent = None
+    return _read_fields(sent or _as_sent(_read_object(raw)))
+
+
+def _as_sent(fields: dict[str, Any]) -> Event:
+    values: dict[str, Any] = {attribute: fields.get(name) for name, attribute, _ in _READERS}
+    return _Sent(**values)
+
+
+def _read_fields(event: Event) -> Event:
+    """Takes an event with its fields as they were sent. This runs twice for every event, so it skips what it can."""
+    readers, values = (_SPECIAL, _special(event)) if _are_plain(_texts(event)) else (_READERS, astuple(event))
+    for (name, attribute, read), value in zip(readers, values):  # noqa: B905
+        if value is not None:
+            setattr(event, attribute, read(name, value))
+    if not (event.flow and event.step):
+        raise InvalidInput("step" if event.flow else "flow", "is required")
+    event.type = event.type or "error"
     if event.message is None and event.type == "error":
         raise InvalidInput("message", "is required on an error, though it may be empty")
     return event
+
+
+def _are_plain(values: tuple[Any, ...]) -> bool:
+    """Whether `_text` would leave each as it is."""
+    texts = [value for value in values if value is not None]
+    try:
+        return all(texts) and visible(joined := "".join(texts)) == joined
+    except TypeError:
+        return False
 
 
 class _Place(msgspec.Struct):
@@ -121,8 +156,6 @@ def named_place(raw: bytes) -> tuple[str | None, str | None]:
 
 
 def _read_object(raw: bytes) -> dict[str, Any]:
-    if len(raw) > MAX_EVENT_BYTES:
-        raise InvalidInput("event", f"has {len(raw):,} bytes, and the limit is 5 MB")
     try:
         fields = jsontext.loads(raw)
     except UnicodeDecodeError as error:
@@ -133,8 +166,7 @@ def _read_object(raw: bytes) -> dict[str, Any]:
         raise InvalidInput("event", _TOO_DEEP) from None
     if not isinstance(fields, dict):
         raise InvalidInput("event", f"must be an object, not {_kind_of(fields)}")
-    if raw.count(b"{") + raw.count(b"[") > MAX_DEPTH:
-        check_depth("event", fields)
+    check_depth("event", fields)
     return fields
 
 
@@ -228,7 +260,21 @@ _NOT_PLAIN_TEXT: dict[str, Callable[[str, Any], Any]] = {
     "timeTaken": _milliseconds,
     "origin": _origin,
 }
-_READERS = {
-    field.encode_name: (field.name, _NOT_PLAIN_TEXT.get(field.encode_name, _text))
+_READERS = [
+    (field.encode_name, field.name, _NOT_PLAIN_TEXT.get(field.encode_name, _text))
     for field in msgspec.structs.fields(Event)
-}
+]
+_SPECIAL = [reader for reader in _READERS if reader[0] in _NOT_PLAIN_TEXT.keys() - {"message"}]
+_special = attrgetter(*(attribute for _, attribute, _ in _SPECIAL))
+_texts = attrgetter(*(reader[1] for reader in _READERS if reader not in _SPECIAL))
+
+
+def _untyped(**types: Any) -> type[Event]:
+    """An Event that takes any value, or none, in each field."""
+    fields = [(field, types.get(field, Any), msgspec.field(default=None, name=name)) for name, field, _ in _READERS]
+    return cast(type[Event], msgspec.defstruct("Event", fields, bases=(Event,)))
+
+
+_Sent = _untyped()
+_decode = msgspec.json.Decoder(_Sent).decode
+_skim = msgspec.json.Decoder(_untyped(record=dict[str, msgspec.Raw] | list[msgspec.Raw] | None)).decode

@@ -23,6 +23,7 @@ STATUSES = {
     "all": ("open", "retrying", "resolved"),
 }
 MAX_ID = 2**63 - 1
+BETWEEN_TEXTS = "\x1f"
 
 
 class Filter(Shape):
@@ -130,4 +131,4 @@ def _one_of(name: str, text: str, choices: tuple[str, ...]) -> str:
 
 def search_text(*parts: str | None) -> str:
     """What `q` is looked for in. Letter case is folded here, because the two databases fold it differently."""
-    return "\x1f".join(filter(None, parts)).casefold()
+    return BETWEEN_TEXTS.join(filter(None, parts)).casefold()

@@ -13,6 +13,8 @@ import simplejson
 
 _decode = msgspec.json.Decoder().decode
 _encode_sorted = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def _integer(digits: str) -> int | Decimal:
@@ -26,6 +28,19 @@ def loads(raw: bytes) -> Any:
         return _decode(raw)
     except msgspec.DecodeError:
         return simplejson.loads(raw.decode(), parse_int=_integer, allow_nan=True)
+
+
+def is_shallow(raw: bytes, levels: int) -> bool:
+    """Whether JSON is nested no deeper than this. It is many times quicker than parsing."""
+    marks = raw.translate(_ONE_BRACKET, _NOT_MARKS)
+    if marks.count(b"[") <= levels:
+        return True
+    if b"\\" in raw:
+        marks = raw.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_ONE_BRACKET, _NOT_MARKS)
+    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    while brackets and levels:
+        brackets, levels = brackets.replace(b"[]", b""), levels - 1
+    return not brackets
 
 
 def loads_exact(raw: bytes) -> Any:

@@ -110,6 +110,7 @@ def relabel(
         cohort = known[cohort_id]
         if (labels := new_labels(error_id, cohort.labels)) != cohort.labels:
             wanted[error_id] = cohort._replace(labels=labels)
-    cohort_ids = cohorts.ensure_cohorts(conn, set(wanted.values()))
+    keys = set(wanted.values())
+    cohort_ids = dict(zip(keys, cohorts.ensure_cohorts(conn, keys), strict=True))
     errors.move(conn, {error_id: cohort_ids[cohort] for error_id, cohort in wanted.items()})
     return {error_id: current[error_id] for error_id in wanted}

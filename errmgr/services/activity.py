@@ -14,8 +14,9 @@ from errmgr.domain.shapes import Shape
 from errmgr.domain.times import to_datetime
 from errmgr.services.context import Context
 from errmgr.services.undo import UNDOABLE
-from errmgr.store import activity, causes
+from errmgr.store import activity, causes, progress
 from errmgr.store.errors import AnyRow
+from errmgr.store.progress import Progress
 
 PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1_000
@@ -40,6 +41,8 @@ class Action(Shape):
     can_undo: bool
     undone_at: datetime | None
     undone_by: str | None
+    progress: Progress | None
+    """Set while an action on many errors, or its undoing, is under way."""
 
 
 class ActionPage(Shape):
@@ -53,14 +56,21 @@ def list_actions(
     with_accounts: bool,
     flow: str | None = None,
     actor: str | None = None,
+    running: bool = False,
     limit: int = PAGE_SIZE,
     cursor: str | None = None,
 ) -> ActionPage:
     """Newest first. `with_accounts` adds what was done to users and tokens, which is for admins alone."""
     before, wanted = parse_id("cursor", cursor) if cursor else None, checked_limit(limit) + 1
     with ctx.database.read() as conn:
-        rows = activity.entries(conn, with_accounts=with_accounts, flow=flow, actor=actor, before=before, limit=wanted)
-        return ActionPage(described(conn, rows[:limit]), str(rows[limit - 1].id) if len(rows) > limit else None)
+        ids = progress.running(conn, ctx.clock()) if running else None
+        if running and not ids:
+            return ActionPage([], None)
+        rows = activity.entries(
+            conn, with_accounts=with_accounts, ids=ids, flow=flow, actor=actor, before=before, limit=wanted
+        )
+        listed = described(conn, rows[:limit], ctx.clock())
+    return ActionPage(listed, str(rows[limit - 1].id) if len(rows) > limit else None)
 
 
 def get_action(ctx: Context, action_id: int, *, with_accounts: bool) -> Action:
@@ -68,7 +78,7 @@ def get_action(ctx: Context, action_id: int, *, with_accounts: bool) -> Action:
         rows = activity.entries(conn, with_accounts=with_accounts, ids=[action_id]) if action_id <= MAX_ID else []
         if not rows:
             raise Missing("action", action_id)
-        return described(conn, rows)[0]
+        return described(conn, rows, ctx.clock())[0]
 
 
 def checked_limit(limit: int, field: str = "limit") -> int:
@@ -77,10 +87,14 @@ def checked_limit(limit: int, field: str = "limit") -> int:
     return limit
 
 
-def described(conn: Connection, rows: Sequence[AnyRow]) -> list[Action]:
+def described(conn: Connection, rows: Sequence[AnyRow], now: int) -> list[Action]:
+    running = progress.running(conn, now)
     details = [jsontext.loads(row.detail.encode()) for row in rows]
     known = causes.by_id(conn, {cause_id for detail in details if (cause_id := _cause_id(detail))})
-    return [_action(row, detail, known.get(_cause_id(detail))) for row, detail in zip(rows, details, strict=True)]
+    return [
+        _action(row, detail, known.get(_cause_id(detail)), running.get(row.id))
+        for row, detail in zip(rows, details, strict=True)
+    ]
 
 
 def _cause_id(detail: Mapping[str, Any]) -> int:
@@ -88,7 +102,7 @@ def _cause_id(detail: Mapping[str, Any]) -> int:
     return int(detail.get("causeId") or (detail.get("filter") or {}).get("causeId") or 0)
 
 
-def _action(row: AnyRow, detail: dict[str, Any], cause: AnyRow | None) -> Action:
+def _action(row: AnyRow, detail: dict[str, Any], cause: AnyRow | None, under_way: Progress | None) -> Action:
     # A mute that has no errors yet is still worth undoing, and one that has run out no longer is.
     live = cause is not None and "endedBy" not in detail if row.kind == "mute" else row.has_errors
     return Action(
@@ -105,7 +119,8 @@ def _action(row: AnyRow, detail: dict[str, Any], cause: AnyRow | None) -> Action
         cause_title=cause.title if cause else None,
         differences=differences(detail["before"], detail["after"]) if {"before", "after"} <= detail.keys() else [],
         detail=detail,
-        can_undo=bool(row.kind in UNDOABLE and row.undone_at is None and live),
+        can_undo=bool(row.kind in UNDOABLE and row.undone_at is None and live and not under_way),
         undone_at=None if row.undone_at is None else to_datetime(row.undone_at),
         undone_by=row.undone_by,
+        progress=under_way,
     )

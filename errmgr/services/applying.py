@@ -2,18 +2,22 @@
 
 import logging
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import Connection, exc
 
 from errmgr.domain.events import named_place
+from errmgr.domain.times import SECOND
 from errmgr.services.context import Context, system_clock
 from errmgr.services.intake import wait_until_applied
 from errmgr.services.preparing import prepare, reject_for
 from errmgr.services.settling import store_arrivals
 from errmgr.services.tracing import composing, item_log
-from errmgr.store import claims, inbox, rejects
+from errmgr.store import checkpoints, claims, inbox, rejects
 from errmgr.store.arrivals import Arrival
 
 log = logging.getLogger(__name__)
@@ -22,7 +26,18 @@ log = logging.getLogger(__name__)
 BATCH_BYTES = 4 * 1024 * 1024
 _POLL_SECONDS = 0.004
 _MOST_NOTES = 200
-_BATCHES_IN_A_ROW = 4
+_BATCHES_IN_A_ROW = 8
+
+
+class _Prepared(NamedTuple):
+    request_ids: list[int]
+    arrivals: list[Arrival]
+    failed: list[rejects.Reject]
+
+
+class _Batch(NamedTuple):
+    claim: claims.Claim
+    prepared: Callable[[], _Prepared]
 
 
 def apply_batch(ctx: Context) -> bool:
@@ -34,30 +49,49 @@ def apply_batch(ctx: Context) -> bool:
     with ctx.database.read() as conn:
         if inbox.oldest_id(conn) is None:
             return False
-    with ctx.database.write() as conn:
-        claim = _take(conn)
-    for left in reversed(range(_BATCHES_IN_A_ROW)):
-        if claim is None:
-            return False
-        try:
-            following = _apply(ctx, claim, go_on=claim.more and left > 0)
-        except BaseException as error:
-            with ctx.database.write() as conn:
-                claims.release(conn, claim.holder)
-            if isinstance(error, _Overtaken):
-                break
-            raise
-        if following is None:
-            return claim.more
-        claim = following
+    with _alone_in_process(ctx), ThreadPoolExecutor(1, "errmgr-prepare") as helper:
+        with ctx.database.write() as conn:
+            batch = _take(ctx, conn)
+            if batch and batch.claim.more:
+                checkpoints.allow_long_log(conn)
+        for left in reversed(range(_BATCHES_IN_A_ROW)):
+            if batch is None:
+                return False
+            claim = batch.claim
+            try:
+                batch = _apply(ctx, batch, helper if claim.more and left else None)
+            except BaseException as error:
+                with ctx.database.write() as conn:
+                    claims.release(conn, claim.holder)
+                if isinstance(error, _Overtaken):
+                    break
+                raise
+            if batch is None:
+                return claim.more
     return True
 
 
-def _take(conn: Connection) -> claims.Claim | None:
+@contextmanager
+def _alone_in_process(ctx: Context) -> Iterator[None]:
+    """Two threads would only take the GIL from each other. One that hangs is not waited for past its claim."""
+    alone = ctx.applying.acquire(timeout=claims.HOLD / SECOND)
+    try:
+        yield
+    finally:
+        if alone:
+            ctx.applying.release()
+
+
+def _take(ctx: Context, conn: Connection, helper: Executor | None = None) -> _Batch | None:
+    """With a `helper`, the preparing begins at once, while this transaction waits for the disk."""
     claim = claims.take(conn, BATCH_BYTES, system_clock())
-    if claim and claim.fatal:
+    if claim is None:
+        return None
+    if claim.fatal:
         _reject_fatal(conn, *claim.fatal)
-    return claim
+    if helper is None or claim.abandoned:
+        return _Batch(claim, partial(_prepare, ctx, claim))
+    return _Batch(claim, helper.submit(_prepare, ctx, claim).result)
 
 
 def apply_up_to(ctx: Context, ingest_id: int) -> None:
@@ -67,8 +101,18 @@ def apply_up_to(ctx: Context, ingest_id: int) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def _apply(ctx: Context, claim: claims.Claim, *, go_on: bool) -> claims.Claim | None:
-    """With `go_on`, returns the claim on the next batch."""
+def _apply(ctx: Context, batch: _Batch, helper: Executor | None) -> _Batch | None:
+    """With a `helper`, returns the next batch."""
+    prepared = batch.prepared()
+    _wait_for_turn(ctx, prepared.request_ids[0])
+    try:
+        return _commit(ctx, batch.claim, prepared, helper, carefully=False)
+    except _Unstorable:
+        log.exception("A batch could not be stored. Looking for the events at fault.")
+        return _commit(ctx, batch.claim, _prepare(ctx, batch.claim), helper, carefully=True)
+
+
+def _prepare(ctx: Context, claim: claims.Claim) -> _Prepared:
     with ctx.database.read() as conn:
         requests = inbox.read(conn, claim.ids)
     if not requests:
@@ -80,12 +124,7 @@ def _apply(ctx: Context, claim: claims.Claim, *, go_on: bool) -> claims.Claim | 
         _note_progress(ctx, claim, None)
     else:
         prepared = prepare(ctx, requests)
-    _wait_for_turn(ctx, requests[0].id)
-    try:
-        return _commit(ctx, claim, requests, *prepared, carefully=False, go_on=go_on)
-    except _Unstorable:
-        log.exception("A batch could not be stored. Looking for the events at fault.")
-        return _commit(ctx, claim, requests, *prepare(ctx, requests), carefully=True, go_on=go_on)
+    return _Prepared([request.id for request in requests], *prepared)
 
 
 def _spots_to_note(requests: Sequence[inbox.Request], suspect: claims.Spot | None) -> set[claims.Spot]:
@@ -129,17 +168,11 @@ class _Unstorable(Exception):
 
 
 def _commit(
-    ctx: Context,
-    claim: claims.Claim,
-    requests: Sequence[inbox.Request],
-    arrivals: list[Arrival],
-    failed: list[rejects.Reject],
-    *,
-    carefully: bool,
-    go_on: bool,
-) -> claims.Claim | None:
+    ctx: Context, claim: claims.Claim, prepared: _Prepared, helper: Executor | None, *, carefully: bool
+) -> _Batch | None:
+    request_ids, arrivals, failed = prepared
     with ctx.database.change() as conn:
-        if inbox.remove(conn, [request.id for request in requests]) < len(requests):
+        if inbox.remove(conn, request_ids) < len(request_ids):
             raise _Overtaken
         if carefully:
             lines = _store_by_halves(conn, composing.composition_units(arrivals), ctx.clock(), failed)
@@ -147,8 +180,10 @@ def _commit(
             lines = _store(conn, arrivals, ctx.clock())
         rejects.add(conn, failed)
         claims.release(conn, claim.holder)
-        # Claimed now, it can be prepared while another worker writes. Later, the claim would wait for that write.
-        following = _take(conn) if go_on and not ctx.stopping.is_set() else None
+        following = None
+        if helper and not ctx.stopping.is_set():
+            # After a death this commit goes first, or a fatal event in the next batch would undo it time after time.
+            following = _take(ctx, conn, None if claim.abandoned else helper)
     item_log.write(lines)
     return following
 

@@ -26,6 +26,7 @@ class Context:
     clock: Callable[[], int] = system_clock
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the process is shutting down. Long work then ends after the batch in hand."""
+    applying: threading.Lock = field(default_factory=threading.Lock)
     recent: dict[object, tuple[float, Any]] = field(default_factory=dict)
 
     def recently(self, key: object, read: Callable[[], T]) -> T:

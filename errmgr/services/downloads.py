@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import compress, count, islice
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -83,26 +83,24 @@ def report_csv(ctx: Context, wanted: EventFilter, *, bom: bool = False) -> Itera
     """The events that are stored when this is called, in order of arrival."""
     with ctx.database.read() as conn:
         mark = current_mark(conn)
-    return _csv(REPORT_COLUMNS, _event_parts(ctx, wanted, mark), bom)
+    return _csv(REPORT_COLUMNS, map(_report_fields, _parts(ctx, _event_ids(ctx, wanted, mark))), bom)
 
 
 def errors_csv(ctx: Context, wanted: Filter, *, bom: bool = False) -> Iterator[bytes]:
     """The errors that match when this is called, in order of arrival, which an import needs to break ties alike."""
-    return _csv(ERROR_COLUMNS, _error_parts(ctx, _matching_ids(ctx, wanted)), bom)
+    return _csv(ERROR_COLUMNS, _matching_errors(ctx, wanted), bom)
 
 
 def errors_ndjson(ctx: Context, wanted: Filter) -> Iterator[bytes]:
-    return map(_ndjson, _error_parts(ctx, _matching_ids(ctx, wanted)))
+    return map(_ndjson, _matching_errors(ctx, wanted))
 
 
-def _event_parts(ctx: Context, wanted: EventFilter, mark: int) -> Iterator[Columns]:
+def _event_ids(ctx: Context, wanted: EventFilter, mark: int) -> Iterator[int]:
     after = 0
     while after < mark:
         with ctx.database.read() as conn:
             ids, after = exports.next_events(conn, wanted, after, mark)
-            stored = exports.read(conn, ids) if ids else None
-        if stored:
-            yield _report_fields(stored)
+        yield from ids
 
 
 def _report_fields(stored: Columns) -> Columns:
@@ -111,16 +109,14 @@ def _report_fields(stored: Columns) -> Columns:
     return fields | {"type": [kind.removeprefix("retry_") for kind in stored["type"]], "time": fields["occurredAt"]}
 
 
-def _matching_ids(ctx: Context, wanted: Filter) -> Iterator[int]:
-    # One snapshot decides which errors are in. A byte for each id holds that, and puts them in order.
+def _matching_errors(ctx: Context, wanted: Filter) -> Iterator[Columns]:
+    # One snapshot decides which errors are in.
     with ctx.database.read() as conn:
-        matched = bytearray(current_mark(conn) + 1)
-        for error_id in Matches(conn, wanted).stream_ids():
-            matched[error_id] = 1
-    return compress(count(), matched)
+        ids = Matches(conn, wanted).ids()
+    return map(_error_fields, _parts(ctx, iter(ids)))
 
 
-def _error_parts(ctx: Context, ids: Iterator[int]) -> Iterator[Columns]:
+def _parts(ctx: Context, ids: Iterator[int]) -> Iterator[Columns]:
     waiting: list[int] = []
     while waiting := waiting + list(islice(ids, exports.PART_ROWS - len(waiting))):
         with ctx.database.read() as conn:
@@ -128,13 +124,17 @@ def _error_parts(ctx: Context, ids: Iterator[int]) -> Iterator[Columns]:
             stored = exports.read(conn, part) if part else None
         waiting = waiting[waiting.index(part[-1]) + 1 :] if part else []
         if stored:
-            fields = _fields(stored)
-            fields["tags"] = list(map(unpack_tags, stored["tags"]))
-            fields["resolvedAt"] = _times(stored["resolved_at"])
-            actors = zip(stored["resolved_reason"], stored["actor"], strict=True)
-            fields["resolvedBy"] = [reason and (actor or "auto") for reason, actor in actors]
-            fields["otherFields"] = list(map(other_fields, stored["body"]))
-            yield fields
+            yield stored
+
+
+def _error_fields(stored: Columns) -> Columns:
+    fields = _fields(stored)
+    fields["tags"] = list(map(unpack_tags, stored["tags"]))
+    fields["resolvedAt"] = _times(stored["resolved_at"])
+    actors = zip(stored["resolved_reason"], stored["actor"], strict=True)
+    fields["resolvedBy"] = [reason and (actor or "auto") for reason, actor in actors]
+    fields["otherFields"] = list(map(other_fields, stored["body"]))
+    return fields
 
 
 _STORED = {

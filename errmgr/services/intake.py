@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import Connection
 
-from errmgr.domain.events import check_event, named_place
+from errmgr.domain.events import checked_flow, named_place
 from errmgr.domain.problems import InvalidInput, Overloaded
 from errmgr.domain.shapes import Shape
 from errmgr.domain.text import printable
@@ -30,7 +30,7 @@ def check_events(events: Sequence[bytes], flows: Collection[str] | None = None) 
     valid, rejections = [], []
     for index, raw in enumerate(events):
         try:
-            flow = check_event(raw).flow
+            flow = checked_flow(raw)
             if flows is not None and flow not in flows:
                 raise InvalidInput("flow", f"this token may not send to {flow!r}")
         except InvalidInput as problem:

@@ -88,7 +88,7 @@ def _standing(conn: Connection, unresolved: Filter, count_all: bool) -> Iterator
     # An error that a person resolved still supersedes the earlier ones of its record.
     by_people = Filter(unresolved.flow, unresolved.step, "resolved", resolved_reason=("manual", "muted", "cleared"))
     if count_all:
-        ids = Matches(conn, unresolved).ids() + Matches(conn, by_people).ids()
+        ids = [*Matches(conn, unresolved).ids(), *Matches(conn, by_people).ids()]
         for start in range(0, len(ids), RECORD_SAMPLE):
             yield from key_samples.read(conn, ids[start : start + RECORD_SAMPLE], None)
     else:

@@ -22,6 +22,7 @@ from errmgr.services.trends import DEFAULT_PERIOD, Trend, trend
 from errmgr.store import causes as stored_causes
 from errmgr.store import flows, totals
 from errmgr.store.errors import AnyRow
+from errmgr.store.matches import Matches
 
 TOP_CAUSES = 5
 TOP_CAUSES_OF_FLOW = 10
@@ -134,7 +135,7 @@ def muted_causes(ctx: Context, flow: str | None, limit: int) -> list[Cause]:
 
 
 def _health(conn: Connection, now: int, period: str, summary: Summary, flow: str | None) -> Health:
-    reasons, oldest = totals.by_reason(conn, flow), totals.oldest_open(conn, flow)
+    reasons, oldest = totals.by_reason(conn, flow), Matches(conn, Filter(flow=flow)).page(1, oldest_first=True)
     resolved, muted = sum(reasons.values()), stored_causes.muted(conn, flow)
     largest = causes.page(conn, Filter(flow=flow, status="unresolved"), TOP_CAUSES_OF_FLOW if flow else TOP_CAUSES)
     return Health(
@@ -144,7 +145,7 @@ def _health(conn: Connection, now: int, period: str, summary: Summary, flow: str
         rejects=sum(each.rejects for each in summary.flows) + summary.rejects_without_flow,
         resolved_by_reason=reasons,
         auto_resolved_share=sum(reasons[reason] for reason in AUTO_REASONS) / resolved if resolved else None,
-        oldest_open=OldestError(oldest.id, to_datetime(oldest.occurred_at)) if oldest else None,
+        oldest_open=next((OldestError(id_, to_datetime(at)) for at, id_ in oldest), None),
         trend=trend(conn, now, period, flow=flow),
         largest_causes=largest.causes,
         muted_causes=causes.described(conn, muted[:MUTES_SHOWN]),

@@ -7,7 +7,9 @@ from sqlalchemy import exc
 
 from errmgr.domain.causes import cause_title
 from errmgr.domain.events import Event, named_place, parse_event
+from errmgr.domain.filters import search_text
 from errmgr.domain.items import shape
+from errmgr.domain.problems import Unavailable
 from errmgr.domain.settings import FlowSettings
 from errmgr.domain.text import printable
 from errmgr.domain.trace_keys import KeyRule
@@ -33,23 +35,25 @@ def prepare(
     """`starting` is told each event's request and index, before the work on it."""
     rules: dict[tuple[str, str, int], tuple[KeyRule, FlowSettings, bool]] = {}
     arrivals, failed = [], []
+    # No snapshot is held while the work goes on: it would keep SQLite from beginning its log anew.
     with ctx.database.read() as conn:
-        data_sets = DataSets(conn, min(request.received_at for request in requests))
-        for request in requests:
-            for index, raw in enumerate(request.events):
-                if starting:
-                    starting((request.id, index))
-                try:
-                    event = parse_event(raw)
-                    place = event.flow, event.step, request.settings_version
-                    if place not in rules:
-                        rules[place] = _rules(flows.settings_at(conn, event.flow, request.settings_version), event.step)
-                    arrivals.append(_arrival(event, raw, request, data_sets, *rules[place]))
-                except exc.SQLAlchemyError:
-                    raise
-                except Exception as error:
-                    log.exception("An event could not be applied, and is kept as a reject.")
-                    failed.append(reject_for(raw, request.received_at, error))
+        settings = {at: flows.all_settings_at(conn, at) for at in {request.settings_version for request in requests}}
+    data_sets = DataSets(ctx.database, min(request.received_at for request in requests))
+    for request in requests:
+        for index, raw in enumerate(request.events):
+            if starting:
+                starting((request.id, index))
+            try:
+                event = parse_event(raw)
+                place = event.flow, event.step, request.settings_version
+                if place not in rules:
+                    rules[place] = _rules(settings[request.settings_version].get(event.flow), event.step)
+                arrivals.append(_arrival(event, raw, request, data_sets, *rules[place]))
+            except (exc.SQLAlchemyError, Unavailable):
+                raise
+            except Exception as error:
+                log.exception("An event could not be applied, and is kept as a reject.")
+                failed.append(reject_for(raw, request.received_at, error))
     return arrivals, failed
 
 
@@ -91,6 +95,7 @@ def _arrival(
         settings=settings,
         auto_retry=auto_retry,
         title=cause_title(event.message or "", event.record, event.child) if failed else None,
+        said=search_text(event.code, event.message) if failed else "",
         shape=shape(event.record) if event.type == "exported" else None,
     )
     # Parsed JSON takes many times the memory of its text, and the text is what gets stored.

@@ -1,7 +1,6 @@
 """Stores a batch of named events, and runs the auto-resolve table over the records that they touch."""
 
-import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -9,11 +8,11 @@ from operator import attrgetter
 from sqlalchemy import Connection
 
 from errmgr.domain.resolution import Report, settle
-from errmgr.domain.retries import automatic_due
+from errmgr.services.grouping import group
 from errmgr.services.retries.outcomes import find_replies, settle_replies
 from errmgr.services.stale_keys import comparable
 from errmgr.services.tracing import composing
-from errmgr.store import actions, cohorts, flows, history, retry_plans, runs
+from errmgr.store import flows, history, runs
 from errmgr.store.arrivals import Arrival, add_errors, add_events
 from errmgr.store.database import take_marks
 from errmgr.store.errors import note_repeats
@@ -56,7 +55,7 @@ def _write(conn: Connection, arrivals: list[Arrival], changed: list[history.Stor
     if not arrivals:
         return
     errors = [arrival for arrival in arrivals if arrival.failed]
-    _group(conn, errors, now)
+    group(conn, errors, now)
     add_events(conn, arrivals)
     with recounting(conn, [report.id for report in changed], range(arrivals[0].id, arrivals[-1].id + 1)):
         history.save(conn, changed, now)
@@ -131,30 +130,3 @@ def _settle(conn: Connection, arrivals: Sequence[Arrival]) -> list[history.Store
         else:
             settle(reports, auto_resolve=of_step[step_id].settings.auto_resolve)
     return [report for report in stored if report.changed]
-
-
-def _group(conn: Connection, errors: Sequence[Arrival], now: int) -> None:
-    """Gives each error its cause and cohort, and acts on the cause: mutes the error, or plans a retry."""
-    keys = [(error.step_id, error.event.code, error.title or "") for error in errors]
-    causes = {
-        tuple(cause): row
-        for cause, row in cohorts.ensure_causes(conn, [cohorts.Cause(*k) for k in dict.fromkeys(keys)]).items()
-    }
-    wanted, tries = [], []
-    for error, key in zip(errors, keys, strict=True):
-        _, cause_id, muted_until, mute_action_id, chosen_class, derived_class = causes[key]
-        wanted.append((cause_id, error.event.classification, error.event.source, error.labels))
-        if muted_until and muted_until > now and error.reason is None:
-            error.reason, error.action_id = "muted", mute_action_id
-        # Without a key nothing links an error to the next, so nothing would end the tries.
-        if error.auto_retry and error.reason is None and error.lookup_key:
-            classification = chosen_class or error.event.classification or derived_class
-            if due_at := automatic_due(classification, error.failures, now, random.random()):
-                tries.append((error.id, error.step_id, due_at))
-    retry_plans.schedule(conn, tries)
-    found = cohorts.ensure_cohorts(conn, [cohorts.Cohort(*key) for key in dict.fromkeys(wanted)])
-    cohort_ids = {tuple(cohort): cohort_id for cohort, cohort_id in found.items()}
-    for error, cohort in zip(errors, wanted, strict=True):
-        error.cohort_id = cohort_ids[cohort]
-    for action_id, count in Counter(error.action_id for error in errors if error.action_id).items():
-        actions.count(conn, action_id, count)

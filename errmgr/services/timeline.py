@@ -65,7 +65,7 @@ def get_timeline(
         touched: defaultdict[int, list[int]] = defaultdict(list)
         for action_id, error_id in activity.links_of(conn, [row.id for row in rows if row.status]):
             touched[action_id].append(error_id)
-        actions = described(conn, activity.entries(conn, with_accounts=False, ids=touched))
+        actions = described(conn, activity.entries(conn, with_accounts=False, ids=touched), ctx.clock())
         standing = timeline.standing(conn, key, flow, MOST_COUNTED)
     entries = [
         Entry("undo", done.undone_at, None, done, sorted(touched[done.id])) for done in actions if done.undone_at

@@ -14,7 +14,8 @@ from errmgr.services import rekeying
 from errmgr.services.actions import relabel
 from errmgr.services.bulk import PART, let_others_write
 from errmgr.services.context import Context
-from errmgr.store import actions, causes, cohorts, errors
+from errmgr.store import actions, causes, cohorts, errors, progress
+from errmgr.store.progress import Progress
 
 Detail = Mapping[str, Any]
 Reverse = Callable[[Connection, int, Detail, dict[int, int]], int]
@@ -47,6 +48,8 @@ def undo(ctx: Context, action_id: int, actor: str, *, is_admin: bool = False) ->
             part = actions.linked(conn, action_id, after, PART)
             changed += _REVERSES[action.kind](conn, action_id, detail, part)
             seen += len(part)
+            total = seen if len(part) < PART else action.changed
+            progress.note(conn, action_id, Progress(seen, total, undoing=True), ctx.clock())
             if len(part) < PART:
                 # Only now, so that an undo that was cut short can be run again.
                 actions.mark_undone(conn, action_id, actor, ctx.clock())

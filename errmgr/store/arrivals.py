@@ -30,6 +30,8 @@ class Arrival(Report, kw_only=True, gc=False):
     settings: FlowSettings
     auto_retry: bool
     title: str | None
+    said: str
+    """An error's code and message, as a search reads them."""
     shape: bytes | None
     """Set on a raw item, and on no other event."""
     step_id: int = 0
@@ -70,7 +72,7 @@ def add_errors(conn: Connection, errors: Sequence[Arrival], now: int) -> None:
     reasons = columns["resolved_reason"] = [error.reason for error in errors]
     columns["status"] = ["resolved" if reason else "open" for reason in reasons]
     columns["resolved_at"] = [now if reason else None for reason in reasons]
-    columns["search_text"] = [search_text(e.identity.trace_key, e.event.code, e.event.message) for e in errors]
+    columns["search_text"] = [search_text(error.identity.trace_key, error.said) for error in errors]
     insert_rows(conn, t.errors, columns)
     muted = [error for error in errors if error.action_id]
     insert_rows(conn, t.action_errors, {"action_id": [e.action_id for e in muted], "error_id": [e.id for e in muted]})

@@ -28,13 +28,12 @@ def ranked(
     conn: Connection, counts: Subquery, *, newest_first: bool, limit: int | None, after: tuple[int, int] | None
 ) -> Sequence[AnyRow]:
     """Sums `Matches.counts` by cause. Rows of id, size, open and retrying. `after` is a row's size and id."""
-    cause_id, size = cohorts.c.cause_id, func.sum(counts.c["count"])
+    cause_id, size = counts.c.cause_id, func.sum(counts.c["count"])
     by_status = (
         func.sum(case((counts.c.status == status, counts.c["count"]), else_=0)).label(status)
         for status in ("open", "retrying")
     )
-    query = select(cause_id.label("id"), size.label("size"), *by_status)
-    query = query.join_from(counts, cohorts, cohorts.c.id == counts.c.cohort_id).group_by(cause_id)
+    query = select(cause_id.label("id"), size.label("size"), *by_status).group_by(cause_id)
     if after:
         query = query.where(cause_id < after[1]) if newest_first else query.having(tuple_(size, cause_id) < after)
     order = [cause_id.desc()] if newest_first else [size.desc(), cause_id.desc()]
@@ -48,7 +47,7 @@ def newest_unresolved(conn: Connection, limit: int) -> list[int]:
     return list(conn.scalars(query.order_by(causes.c.id.desc()).limit(limit)))
 
 
-def edge_of_tally(aggregate: Any) -> ScalarSelect[Any]:
+def _edge_of_tally(aggregate: Any) -> ScalarSelect[Any]:
     """The exact first or last time of a tally's errors, by one look in an index. Its own bounds may be wider."""
     alike = errors.c.cohort_id == tallies.c.cohort_id, errors.c.status == tallies.c.status
     return select(aggregate(errors.c.occurred_at)).where(*alike).scalar_subquery()
@@ -60,8 +59,8 @@ def parts(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
     query = select(
         *group,
         func.sum(tallies.c["count"]).label("size"),
-        func.min(edge_of_tally(func.min)).label("first_at"),
-        func.max(edge_of_tally(func.max)).label("last_at"),
+        func.min(_edge_of_tally(func.min)).label("first_at"),
+        func.max(_edge_of_tally(func.max)).label("last_at"),
     )
     query = query.select_from(_TALLIED.join(causes)).where(among(conn, causes.c.id, ids), tallies.c["count"] > 0)
     return conn.execute(query.group_by(*group)).all()

@@ -1,15 +1,16 @@
 """Finds or creates the causes and cohorts that errors point to."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Row, Table, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from errmgr.domain.causes import classify
+from errmgr.domain.causes.wording import suggested_wording
 from errmgr.domain.resolution import NO_LABELS, Labels
 from errmgr.domain.text import digest
 from errmgr.store import tables as t
-from errmgr.store.sql import among, fetch_by_digest, insert_rows
+from errmgr.store.sql import among, insert_rows, rows_by_digest, update_rows
 
 K = TypeVar("K", bound=tuple[Any, ...])
 
@@ -17,10 +18,19 @@ CLASSIFICATION = func.coalesce(t.causes.c.chosen_class, t.cohorts.c.sent_class, 
 WITH_PLACES = t.cohorts.join(t.causes).join(t.steps).join(t.flows)
 
 
+CauseKey = tuple[int, str | None, str]
+"""A step's id, a code and a title."""
+CohortKey = tuple[int, str | None, str | None, Labels]
+"""The fields of a Cohort."""
+
+
 class Cause(NamedTuple):
-    step_id: int
-    code: str | None
-    title: str
+    id: int
+    muted_until: int | None
+    mute_action_id: int | None
+    chosen_class: str | None
+    derived_class: str | None
+    wording: str | None
 
 
 class Cohort(NamedTuple):
@@ -39,21 +49,30 @@ def unpack_tags(packed: str) -> tuple[str, ...]:
     return tuple(packed.split("\n")[1:-1])
 
 
-def ensure_causes(conn: Connection, causes: Collection[Cause]) -> dict[Cause, Row[*tuple[Any, ...]]]:
-    """Each row has the cause's digest, id, muted_until, mute_action_id, chosen_class and derived_class."""
+def ensure_causes(conn: Connection, keys: Collection[CauseKey]) -> list[Cause]:
+    """In the order of the keys."""
 
-    def columns(cause: Cause) -> dict[str, object]:
-        return {**cause._asdict(), "derived_class": classify(cause.code, cause.title)}
+    def columns(key: CauseKey) -> dict[str, object]:
+        step_id, code, title = key
+        derived = {"derived_class": classify(code, title), "wording": suggested_wording(code, title)}
+        return {"step_id": step_id, "code": code, "title": title, **derived}
 
-    return _ensure(conn, t.causes, causes, columns, "muted_until", "mute_action_id", "chosen_class", "derived_class")
+    return list(map(Cause._make, _ensure(conn, t.causes, keys, columns, Cause._fields)))
 
 
-def ensure_cohorts(conn: Connection, cohorts: Collection[Cohort]) -> dict[Cohort, int]:
-    def columns(cohort: Cohort) -> dict[str, object]:
-        labels = {"assignee": cohort.labels.assignee, "tags": pack_tags(cohort.labels.tags)}
-        return {"cause_id": cohort.cause_id, "sent_class": cohort.sent_class, "source": cohort.source, **labels}
+def reword(conn: Connection, wordings: Mapping[int, str]) -> None:
+    update_rows(conn, t.causes, ["wording"], list(wordings.items()))
 
-    return {cohort: row.id for cohort, row in _ensure(conn, t.cohorts, cohorts, columns).items()}
+
+def ensure_cohorts(conn: Connection, keys: Collection[CohortKey]) -> list[int]:
+    """Their ids, in the order of the keys."""
+
+    def columns(key: CohortKey) -> dict[str, object]:
+        cause_id, sent_class, source, labels = key
+        labelled = {"assignee": labels.assignee, "tags": pack_tags(labels.tags)}
+        return {"cause_id": cause_id, "sent_class": sent_class, "source": source, **labelled}
+
+    return [id_ for (id_,) in _ensure(conn, t.cohorts, keys, columns, ["id"])]
 
 
 def by_id(conn: Connection, ids: Collection[int]) -> dict[int, Cohort]:
@@ -71,16 +90,17 @@ def by_id(conn: Connection, ids: Collection[int]) -> dict[int, Cohort]:
 
 
 def _ensure(
-    conn: Connection, table: Table, keys: Collection[K], columns: Callable[[K], Mapping[str, object]], *wanted: str
-) -> dict[K, Row[*tuple[Any, ...]]]:
+    conn: Connection,
+    table: Table,
+    keys: Collection[K],
+    columns: Callable[[K], Mapping[str, object]],
+    wanted: Sequence[str],
+) -> list[Sequence[Any]]:
     # Nothing is cached between transactions: a rollback or a deleted flow would leave ids that lead nowhere.
-    if not keys:
-        return {}
     by_digest = {digest(*key): key for key in keys}
-    query = select(table.c.digest, table.c.id, *(table.c[name] for name in wanted))
-    found = {row.digest: row for row in fetch_by_digest(conn, query, table.c.digest, by_digest)}
+    found = rows_by_digest(conn, table.c.digest, by_digest, wanted)
     if missing := [key_digest for key_digest in by_digest if key_digest not in found]:
         rows = [columns(by_digest[key_digest]) for key_digest in missing]
         insert_rows(conn, table, {"digest": missing, **{name: [row[name] for row in rows] for name in rows[0]}})
-        found.update({row.digest: row for row in fetch_by_digest(conn, query, table.c.digest, missing)})
-    return {key: found[key_digest] for key_digest, key in by_digest.items()}
+        found |= rows_by_digest(conn, table.c.digest, missing, wanted)
+    return [found[key_digest] for key_digest in by_digest]

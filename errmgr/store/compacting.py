@@ -10,7 +10,7 @@ def compact(database: Database) -> bool:
         return False
     with database.write() as conn:
         search_index.drop(conn)  # It only notes a deletion, and keeps the letters. Workers build it anew.
-        conn.exec_driver_sql("COMMIT")
+    with database.bare(writer=True) as conn:
         # `secure_delete` misses the copies that a row leaves when it moves between pages. Only a rewrite has none.
         conn.exec_driver_sql("PRAGMA temp_store = FILE")
         try:

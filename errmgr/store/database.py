@@ -17,7 +17,9 @@ from errmgr.store.tables import marks
 
 WAIT_SECONDS = 30
 _READER_CACHE_KB = 2_000
-_WRITER_CACHE_KB = 32_000
+_WRITER_CACHE_KB = 16_000
+# A transaction that spills the same page twice must go over its part of the log again.
+_SPILL_PAGES = 8_000
 
 # A time-out on idle transactions would miss a process that froze while it was sending or receiving rows.
 _EVICT_FROZEN = text("""
@@ -78,26 +80,38 @@ class Database:
                 conn.execute(select(marks.c.last).with_for_update())
             yield conn
 
+    @contextmanager
+    def bare(self, *, writer: bool = False) -> Iterator[Connection]:
+        """SQLite, outside any transaction. With `writer`, this process's writes wait."""
+        with _reachable(), (self._writer if writer else self._reader).connect() as conn:
+            yield conn
+
     def write_together(self, write: Callable[[Connection], T]) -> T:
         """A small write. Those that come while another is being committed share the next commit."""
         mine = _SharedWrite(write)
         self._waiting.append(mine)
         with self._committing:
             if not mine.done:
-                group = [self._waiting.popleft() for _ in range(len(self._waiting))]
-                try:
-                    with self.write() as conn:
-                        for shared in group:
-                            shared.result = shared.write(conn)
-                except BaseException as error:
-                    for shared in group:
-                        shared.error = error
-                finally:
-                    for shared in group:
-                        shared.done = True
+                self._commit_waiting()
         if mine.error:
             raise mine.error
         return cast(T, mine.result)
+
+    def _commit_waiting(self) -> None:
+        group: list[_SharedWrite] = []
+        try:
+            with self.write() as conn:
+                # Only now, for those that came while a long transaction was waited for.
+                group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                for shared in group:
+                    shared.result = shared.write(conn)
+        except BaseException as error:
+            group = group or [self._waiting.popleft() for _ in range(len(self._waiting))]
+            for shared in group:
+                shared.error = error
+        finally:
+            for shared in group:
+                shared.done = True
 
     def evict_frozen(self) -> int:
         """Ends the sessions that others wait for, and whose process has gone silent inside a transaction."""
@@ -188,8 +202,8 @@ def _sqlite_engine(address: URL, cache_kb: int, **pool: int) -> Engine:
             PRAGMA secure_delete = FAST;
             PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -{cache_kb};
+            PRAGMA cache_spill = {_SPILL_PAGES};
             PRAGMA wal_autocheckpoint = 10000;
-            PRAGMA journal_size_limit = {64 * 1024 * 1024};
         """)
 
     return engine

@@ -11,7 +11,7 @@ from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES
 from errmgr.store.database import take_marks
 from errmgr.store.remnants import IS_WHOLE
-from errmgr.store.sql import Condition, among, fetch_by_digest, fetch_ids, unindexed, update_rows
+from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_by_digest, fetch_ids, unindexed, update_rows
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.retries import scheduled
 from errmgr.store.tallies import recounting
@@ -116,12 +116,16 @@ def note_repeats(conn: Connection, run_by_fingerprint: Mapping[bytes, str]) -> N
     update_rows(conn, errors, ("repeated_in",), rows)
 
 
-def only_flow(conn: Connection, ids: Collection[int]) -> str | None:
+def only_flow(conn: Connection, ids: Sequence[int]) -> str | None:
     """The flow of these errors, if they all have the same."""
-    steps = select(errors.c.step_id).where(among(conn, errors.c.id, ids))
-    names = select(t.flows.c.name).join_from(t.steps, t.flows).where(t.steps.c.id.in_(steps)).distinct()
-    found = conn.scalars(names.limit(2)).all()
-    return found[0] if len(found) == 1 else None
+    found: set[str] = set()
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        steps = select(errors.c.step_id).where(among(conn, errors.c.id, ids[start : start + IDS_AT_ONCE]))
+        names = select(t.flows.c.name).join_from(t.steps, t.flows).where(t.steps.c.id.in_(steps)).distinct()
+        found.update(conn.scalars(names.limit(2)))
+        if len(found) > 1:
+            return None
+    return min(found, default=None)
 
 
 def catch(conn: Connection, caught: Mapping[int, tuple[int, str, int | None]], now: int) -> None:

@@ -12,7 +12,7 @@ from errmgr.store.cohorts import CLASSIFICATION
 from errmgr.store.event_bodies import BODY_SIZE, within
 from errmgr.store.matches import with_trace_key
 from errmgr.store.remnants import IS_WHOLE
-from errmgr.store.sql import Condition, among, unindexed
+from errmgr.store.sql import Condition, among, fetch_ids, unindexed
 from errmgr.store.tables import errors, events
 
 PART_ROWS = 2_000
@@ -53,16 +53,18 @@ class EventFilter(NamedTuple):
 
 
 def next_events(conn: Connection, wanted: EventFilter, after: int, mark: int) -> tuple[list[int], int]:
-    """The next part of the matches, which may be empty, and the id up to which the events have been looked through."""
+    """The next matches, which may be none, and the id up to which the events have been looked through."""
     conditions = _conditions(conn, wanted)
     if conditions is None:
         return [], mark
     position = unindexed(conn, events.c.id) if wanted.trace_key else events.c.id
     end = mark if wanted.trace_key else min(mark, after + _WINDOW)
-    query = select(events.c.id, BODY_SIZE).where(position > after, position <= end, *conditions)
-    sizes = conn.execute(query.order_by(position).limit(PART_ROWS)).all()
-    ids = within(sizes, PART_BYTES)
-    return ids, end if len(ids) == len(sizes) < PART_ROWS else ids[-1]
+    query = select(events.c.id).where(position > after, position <= end, *conditions)
+    if wanted.trace_key:
+        # A key's events are not indexed in order of arrival, so each further read would go through them all again.
+        return sorted(fetch_ids(conn, query)), end
+    ids = sorted(fetch_ids(conn, query.order_by(position).limit(PART_ROWS)))
+    return ids, end if len(ids) < PART_ROWS else ids[-1]
 
 
 def newest_events(conn: Connection, wanted: EventFilter, mark: int, limit: int) -> tuple[list[int], bool]:

@@ -15,14 +15,13 @@ from errmgr.store.sql import among
 _COLUMNS: dict[str, tuple[ColumnElement[Any], int]] = {
     "flow": (t.flows.c.name, 4),
     "step": (t.steps.c.name, 3),
-    "causeId": (t.cohorts.c.cause_id, 1),
     "classification": (CLASSIFICATION, 2),
     "code": (t.causes.c.code, 2),
     "source": (t.cohorts.c.source, 1),
     "assignee": (t.cohorts.c.assignee, 1),
     "tag": (t.cohorts.c.tags, 1),
 }
-NAMES = (*_COLUMNS, "resolvedReason", "status", "runId")
+NAMES = (*_COLUMNS, "causeId", "resolvedReason", "status", "runId")
 
 Counts = list[tuple[str, int]]
 """Values with their counts, largest first. An empty value stands for the errors that have none."""
@@ -30,7 +29,8 @@ Counts = list[tuple[str, int]]
 
 def largest(conn: Connection, matches: Matches, name: str, limit: int) -> Counts:
     counts = matches.counts()
-    column, joins = {**_COLUMNS, "resolvedReason": (counts.c.reason, 0), "status": (counts.c.status, 0)}[name]
+    own = {"causeId": counts.c.cause_id, "resolvedReason": counts.c.reason, "status": counts.c.status}
+    column, joins = (own[name], 0) if name in own else _COLUMNS[name]
     total = func.sum(counts.c["count"])
     query = select(column, total).select_from(counts).group_by(column)
     path = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from errmgr.store import tables as t
-from errmgr.store.sql import among, insert_rows
+from errmgr.store.sql import among, fetch_plain, insert_rows
 from errmgr.store.tables.retries import batches
 from errmgr.store.tracing import items
 
@@ -58,6 +58,15 @@ def settings_at(conn: Connection, flow: str, version: int | None = None) -> str 
     if version is not None:
         query = query.where(t.flow_settings.c.id <= version)
     return conn.execute(query.order_by(t.flow_settings.c.id.desc()).limit(1)).scalar()
+
+
+def all_settings_at(conn: Connection, version: int) -> dict[str, str]:
+    """By flow."""
+    versions = t.flow_settings.alias()
+    newest = select(func.max(versions.c.id)).where(versions.c.flow_id == t.flows.c.id, versions.c.id <= version)
+    query = select(t.flows.c.name, t.flow_settings.c.settings)
+    query = query.join_from(t.flows, t.flow_settings, t.flow_settings.c.id == newest.scalar_subquery())
+    return {name: settings for name, settings in fetch_plain(conn, query)}  # noqa: C416
 
 
 def remove(conn: Connection, flow: str) -> None:

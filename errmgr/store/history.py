@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, case, select
 
 from errmgr.domain.resolution import Report
 from errmgr.store import cohorts, remnants
-from errmgr.store.sql import fetch_by_digest, fetch_plain, for_each, given, update_rows
+from errmgr.store.sql import fetch_plain, for_each, given, rows_by_digest, update_rows
 from errmgr.store.tables import errors, events
 
 
@@ -35,9 +35,7 @@ _COLUMNS = (
 
 
 def known_fingerprints(conn: Connection, fingerprints: Collection[bytes]) -> set[bytes]:
-    if not fingerprints:
-        return set()
-    return {row[0] for row in fetch_by_digest(conn, select(events.c.fingerprint), events.c.fingerprint, fingerprints)}
+    return set(rows_by_digest(conn, events.c.fingerprint, fingerprints))
 
 
 def around(conn: Connection, since: Mapping[tuple[int, str], int]) -> list[StoredReport]:

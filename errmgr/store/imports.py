@@ -6,13 +6,12 @@ from sqlalchemy import Connection, func, select
 
 from errmgr.store import runs
 from errmgr.store import tables as t
-from errmgr.store.sql import among, fetch_by_digest
+from errmgr.store.sql import among, rows_by_digest
 from errmgr.store.tables import events, rejects
 
 
 def ids_by_fingerprint(conn: Connection, fingerprints: Collection[bytes]) -> dict[bytes, int]:
-    query = select(events.c.fingerprint, events.c.id)
-    return {row[0]: row[1] for row in fetch_by_digest(conn, query, events.c.fingerprint, fingerprints)}
+    return {key: id_ for key, (id_,) in rows_by_digest(conn, events.c.fingerprint, fingerprints, ["id"]).items()}
 
 
 def originals(conn: Connection, ids: Collection[int]) -> set[tuple[int, str, str, int, str]]:

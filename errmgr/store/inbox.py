@@ -3,21 +3,19 @@
 from typing import NamedTuple
 
 import zstandard
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
-from errmgr.store.sql import among
-from errmgr.store.tables import flow_settings, inbox
+from errmgr.store.sql import among, insert_one
+from errmgr.store.tables import inbox
 
 # JSON cannot hold this byte.
 _SEPARATOR = b"\0"
 _PACK_ABOVE = 16_000
 
-_ADD = insert(inbox).values(
-    received_at=bindparam("received_at"),
-    settings_version=select(func.coalesce(func.max(flow_settings.c.id), 0)).scalar_subquery(),
-    size=bindparam("size"),
-    events=bindparam("events"),
-)
+_ADD = """
+    INSERT INTO inbox (received_at, size, events, settings_version)
+    SELECT ?, ?, ?, coalesce(max(id), 0) FROM flow_settings
+"""
 _OLDEST = select(func.min(inbox.c.id))
 
 
@@ -44,9 +42,7 @@ def _unpack(stored: bytes) -> list[bytes]:
 
 
 def add(conn: Connection, packed: Packed, received_at: int) -> int:
-    key = conn.execute(_ADD, {"received_at": received_at, **packed._asdict()}).inserted_primary_key
-    assert key
-    return int(key[0])
+    return insert_one(conn, _ADD, (received_at, *packed))
 
 
 def read(conn: Connection, ids: list[int]) -> list[Request]:

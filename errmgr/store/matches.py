@@ -1,17 +1,30 @@
 """Turns a filter into queries."""
 
-from collections.abc import Collection, Iterator
+from array import array
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, CompoundSelect, Connection, Subquery, func, literal_column, or_, select, tuple_
+from msgspec.structs import replace
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    Select,
+    Subquery,
+    func,
+    literal_column,
+    or_,
+    select,
+    tuple_,
+    union_all,
+)
 
 from errmgr.domain.filters import Filter, search_text
 from errmgr.domain.trace_keys import SHOWN, lookup_keys
-from errmgr.store import runs, search_index
+from errmgr.store import narrowing, runs, search_index
 from errmgr.store import tables as t
-from errmgr.store.cohorts import CLASSIFICATION, WITH_PLACES, pack_tags
-from errmgr.store.sql import Condition, among, contains, fetch_ids, unindexed
+from errmgr.store.sql import IDS_AT_ONCE, Condition, among, contains, fetch_ids, fetch_plain, unindexed
 from errmgr.store.tables import errors, events, tallies
 
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
@@ -30,36 +43,61 @@ Position = tuple[int, int]
 """An error's time and id."""
 
 
-def _equals(column: ColumnElement[Any], value: str) -> Condition:
-    return column == value if value else column.is_(None)
-
-
 class Matches:
     """The errors that a filter matches, within one snapshot."""
 
-    def __init__(self, conn: Connection, wanted: Filter, as_of: int | None = None) -> None:
+    def __init__(
+        self, conn: Connection, wanted: Filter, as_of: int | None = None, worded: Condition | None = None
+    ) -> None:
+        """`worded` is a further condition on the errors' causes."""
         self._conn = conn
         self._filter = wanted
         self._as_of = as_of
+        self._steps = narrowing.steps_of(wanted)
+        self._cohorts = narrowing.cohorts_of(conn, wanted, worded)
 
     def counts(self) -> Subquery:
-        """Rows of cohort_id, status, reason, count, first_at and last_at. The times may be wider than the matches."""
+        """Rows of cohort_id, cause_id, status, reason and count. Several may differ in their count alone."""
+        return union_all(*(half._counts() for half in self._halves)).subquery()
+
+    def _counts(self) -> Select[*tuple[Any, ...]]:
         if self.tallied:
-            return select(tallies).where(*self._tally_conditions).subquery()
+            return select(*tallies.c["cohort_id", "cause_id", "status", "reason", "count"]).where(
+                *self._tally_conditions
+            )
+        cause_id = select(t.cohorts.c.cause_id).where(t.cohorts.c.id == errors.c.cohort_id).scalar_subquery()
         reason = errors.c.resolved_reason
-        times = func.min(errors.c.occurred_at).label("first_at"), func.max(errors.c.occurred_at).label("last_at")
-        columns = errors.c.cohort_id, errors.c.status, func.coalesce(reason, "").label("reason")
-        query = select(*columns, func.count().label("count"), *times).where(*self._conditions())
+        columns = cause_id.label("cause_id"), errors.c.status, func.coalesce(reason, "").label("reason")
+        query = select(errors.c.cohort_id, *columns, func.count().label("count")).where(*self._conditions())
         # An index would give the groups in order, but a text search would then fetch every row through it.
         group = [unindexed(self._conn, c) if self._filter.q else c for c in (errors.c.status, errors.c.cohort_id)]
-        return query.group_by(*group, reason).subquery()
+        return query.group_by(*group, reason)
 
     def total(self) -> int:
+        return sum(half._total() for half in self._halves)
+
+    def _total(self) -> int:
         if self.tallied:
             return self._extent[0]
         if self._found is not None:
             return len(self._found)
         return self._conn.execute(select(func.count()).select_from(errors).where(*self._conditions())).scalar_one()
+
+    @cached_property
+    def _halves(self) -> list["Matches"]:
+        """Text that many errors hold is mostly in the wording of their causes. Those errors need not be read."""
+        conn, wanted = self._conn, self._filter
+        if not wanted.q or self._pointers or self._extent[0] <= _FEW:
+            return [self]
+        if (worded := narrowing.in_wording(conn, search_text(wanted.q))) is None:
+            return [self]
+        textless = replace(wanted, q=None)
+        sure = Matches(conn, textless, self._as_of, worded)
+        if sure._extent[0] <= _FEW:
+            return [self]
+        if sure._extent[0] == self._extent[0]:
+            return [Matches(conn, textless, self._as_of)]
+        return [sure, Matches(conn, wanted, self._as_of, ~worded)]
 
     @property
     def tallied(self) -> bool:
@@ -68,29 +106,30 @@ class Matches:
 
     def stored_after(self, mark: int, at_most: int) -> int:
         """How many of the matches came in after the mark. It reads only those that did."""
-        status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
-        newer = select(errors.c.id).where(errors.c.id > mark, status, *self._in_cohorts(indexed=False), *self._checks)
+        newer = select(errors.c.id).where(errors.c.id > mark, *self._row_by_row)
         return self._conn.execute(select(func.count()).select_from(newer.limit(at_most).subquery())).scalar_one()
 
-    def ids(self) -> list[int]:
+    def ids(self) -> Sequence[int]:
+        """In order. A great many take eight bytes each."""
         if self._found is not None:
             return sorted(self._found)
-        return sorted(fetch_ids(self._conn, select(errors.c.id).where(*self._conditions())))
+        if self._pointers or self._extent[0] <= IDS_AT_ONCE:
+            return sorted(fetch_ids(self._conn, select(errors.c.id).where(*self._conditions())))
+        ids, in_order = array("q"), select(errors.c.id).where(*self._row_by_row).order_by(errors.c.id)
+        while part := fetch_ids(self._conn, in_order.where(errors.c.id > (ids[-1] if ids else 0)).limit(IDS_AT_ONCE)):
+            ids.extend(sorted(part))
+        return ids
 
     def among(self, ids: Collection[int]) -> list[int]:
         """Those of these errors that match."""
-        status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
-        conditions = among(self._conn, errors.c.id, ids), status, *self._in_cohorts(indexed=False), *self._checks
-        return list(self._conn.scalars(select(errors.c.id).where(*conditions)))
-
-    def stream_ids(self) -> Iterator[int]:
-        """In no order, and never all in memory."""
-        query = select(errors.c.id).where(*self._conditions()).execution_options(yield_per=10_000)
-        for part in self._conn.scalars(query).partitions():
-            yield from part
+        return fetch_ids(self._conn, select(errors.c.id).where(among(self._conn, errors.c.id, ids), *self._row_by_row))
 
     def page(self, limit: int, after: Position | None = None, *, oldest_first: bool = False) -> list[Position]:
         """Newest first by default."""
+        rows = [row for half in self._halves for row in half._pages(limit, after, oldest_first=oldest_first)]
+        return sorted(rows, reverse=not oldest_first)[:limit]
+
+    def _pages(self, limit: int, after: Position | None, *, oldest_first: bool) -> list[Position]:
         position = errors.c.occurred_at, errors.c.id
         query = select(*position).order_by(*(position if oldest_first else [c.desc() for c in position])).limit(limit)
         first_at, last_at = self._span
@@ -100,21 +139,20 @@ class Matches:
         elif after:
             query, last_at = query.where(tuple_(*position) < after), min(last_at, after[0])
         walks = self._walks(errors.c.occurred_at.between(first_at, last_at))
-        rows = [(at, id_) for walk in walks for at, id_ in self._conn.execute(query.where(*walk))]
-        return sorted(rows, reverse=not oldest_first)[:limit]
+        return [(at, id_) for walk in walks for at, id_ in fetch_plain(self._conn, query.where(*walk))]
 
     def _walks(self, bounds: Condition) -> Iterator[list[Condition]]:
         """Conditions that between them cover the matches. Each follows one index in order of time, or finds few."""
         conn, statuses = self._conn, self._filter.statuses
-        if self._found is not None and len(self._found) <= _FEW:
+        if self._found is not None and (len(self._found) <= _FEW or self._pointers):
             yield [among(conn, errors.c.id, self._found)]
-        elif self._cohort_conditions and self._extent[1] <= _FEW_COHORTS:
+        elif self._is_narrowed and self._extent[1] <= _FEW_COHORTS:
             pairs = select(tallies.c.cohort_id, tallies.c.status).where(*self._tally_conditions).distinct()
             for cohort_id, status in conn.execute(pairs).all():
                 yield [errors.c.cohort_id == cohort_id, errors.c.status == status, *self._checks]
         else:
             for status in statuses:
-                yield [errors.c.status == status, *self._in_cohorts(indexed=False), bounds, *self._checks]
+                yield [errors.c.status == status, *self._placed, bounds, *self._checks]
 
     @cached_property
     def _found(self) -> list[int] | None:
@@ -123,7 +161,7 @@ class Matches:
             return []
         if not (self._pointers or self._filter.q or self._extent[0] <= _FEW):
             return None
-        most = _FEW if self._candidates is None else _MOST_KEPT
+        most = _MOST_KEPT if self._pointers or self._candidates is not None else _FEW
         found = fetch_ids(self._conn, select(errors.c.id).where(*self._search()).limit(most + 1))
         return found if len(found) <= most else None
 
@@ -132,20 +170,30 @@ class Matches:
 
     def _search(self) -> list[Condition]:
         """Every condition, written so that the narrowest one leads."""
-        conn, statuses = self._conn, self._filter.statuses
-        any_status = unindexed(conn, errors.c.status).in_(statuses)
         if self._candidates is not None:
-            return [errors.c.id.in_(self._candidates), any_status, *self._in_cohorts(indexed=False), *self._checks]
+            return [errors.c.id.in_(self._candidates), *self._row_by_row]
         # For a text search, reading the table in order beats fetching a large part of it through an index.
         if self._pointers or (self._filter.q and self._extent[0] * 3 > self._stored):
-            return [any_status, *self._in_cohorts(indexed=False), *self._checks]
-        return [errors.c.status.in_(statuses), *self._in_cohorts(indexed=True), *self._bounds, *self._checks]
+            return self._row_by_row
+        statuses = errors.c.status.in_(self._filter.statuses)
+        # The index by cohort lacks what the other conditions ask for, so it is quick only for a small share.
+        if self._is_narrowed and (self._extent[0] <= _FEW or self._extent[0] * 3 <= self._stored):
+            cohorts = select(tallies.c.cohort_id).where(*self._tally_conditions)
+            return [statuses, errors.c.cohort_id.in_(cohorts), *self._bounds, *self._checks]
+        return [statuses, *self._placed, *self._bounds, *self._checks]
+
+    @property
+    def _row_by_row(self) -> list[Condition]:
+        """Every condition, for errors that are reached by their ids."""
+        status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
+        return [status, *self._placed, *self._checks]
 
     @cached_property
     def _candidates(self) -> CompoundSelect[int] | None:
         if not self._filter.q or self._pointers or self._extent[0] <= _FEW:
             return None
-        return search_index.candidates(self._conn, search_text(self._filter.q))
+        causes = select(tallies.c.cause_id).where(*self._tally_conditions) if self._is_narrowed else None
+        return search_index.candidates(self._conn, search_text(self._filter.q), causes)
 
     @cached_property
     def _stored(self) -> int:
@@ -181,36 +229,19 @@ class Matches:
         conditions = [tallies.c["count"] > 0, tallies.c.status.in_(self._filter.statuses)]
         if self._filter.resolved_reason:
             conditions.append(tallies.c.reason.in_(self._filter.resolved_reason))
-        if self._cohort_conditions:
-            conditions.append(tallies.c.cohort_id.in_(self._cohorts))
-        return conditions
+        return conditions + self._among_places(tallies.c.step_id, tallies.c.cohort_id)
 
     @property
-    def _cohorts(self) -> Any:
-        return select(t.cohorts.c.id).select_from(WITH_PLACES).where(*self._cohort_conditions).correlate(None)
+    def _is_narrowed(self) -> bool:
+        return self._steps is not None or self._cohorts is not None
 
-    def _in_cohorts(self, *, indexed: bool) -> list[Condition]:
-        column = errors.c.cohort_id if indexed else unindexed(self._conn, errors.c.cohort_id)
-        return [column.in_(self._cohorts)] if self._cohort_conditions else []
+    @property
+    def _placed(self) -> list[Condition]:
+        return self._among_places(errors.c.step_id, unindexed(self._conn, errors.c.cohort_id))
 
-    @cached_property
-    def _cohort_conditions(self) -> list[Condition]:
-        wanted = self._filter
-        texts = (
-            (t.flows.c.name, wanted.flow),
-            (t.steps.c.name, wanted.step),
-            (t.causes.c.code, wanted.code),
-            (t.cohorts.c.source, wanted.source),
-            (t.cohorts.c.assignee, wanted.assignee),
-            (CLASSIFICATION, wanted.classification),
-        )
-        conditions = [_equals(column, value) for column, value in texts if value is not None]
-        if wanted.cause_id is not None:
-            conditions.append(t.causes.c.id == wanted.cause_id)
-        if wanted.tag is not None:
-            tags = t.cohorts.c.tags
-            conditions.append(contains(self._conn, tags, pack_tags([wanted.tag])) if wanted.tag else tags == "")
-        return conditions
+    def _among_places(self, step_id: ColumnElement[int], cohort_id: ColumnElement[int]) -> list[Condition]:
+        pairs = (step_id, self._steps), (cohort_id, self._cohorts)
+        return [column.in_(ids) for column, ids in pairs if ids is not None]
 
     @property
     def _checks(self) -> list[Condition]:
@@ -252,7 +283,7 @@ class Matches:
         given = {name: value for name in _TRACING if (value := getattr(wanted, name)) is not None}
         leader = None if wanted.trace_key else next((name for name, value in given.items() if value), None)
         about = [
-            _equals(events.c[name] if name == leader else unindexed(self._conn, events.c[name]), value)
+            narrowing.equals(events.c[name] if name == leader else unindexed(self._conn, events.c[name]), value)
             for name, value in given.items()
         ]
         if given:

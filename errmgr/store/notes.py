@@ -17,12 +17,18 @@ def on_error(conn: Connection, error_id: int, limit: int) -> Sequence[AnyRow] | 
         return None
     noted = action_errors.c.error_id == error_id
     if error.lookup_key is not None:
-        earlier = select(events.c.id).where(
-            *(column == getattr(error, column.name) for column in about if column is not events.c.occurred_at),
+        # The index alone gives the record's events, which may be very many. Only those with an action are read.
+        in_run = select(events.c.id).where(
+            events.c.lookup_key == error.lookup_key,
+            events.c.step_id == error.step_id,
             events.c.occurred_at.between(min(error.failing_since, error.occurred_at), error.occurred_at),
             tuple_(events.c.occurred_at, events.c.id) <= (error.occurred_at, error_id),
         )
-        noted = action_errors.c.error_id.in_(earlier)
+        its = events.alias()
+        alike = select(1).where(
+            its.c.id == action_errors.c.error_id, its.c.record_key == error.record_key, its.c.child == error.child
+        )
+        noted = action_errors.c.error_id.in_(in_run) & alike.exists()
     # A note on several errors of the run counts as this error's own, if this is one of them.
     on_this = func.max(action_errors.c.error_id).filter(action_errors.c.error_id == error_id)
     links = select(action_errors.c.action_id, func.coalesce(on_this, func.max(action_errors.c.error_id)).label("on"))

@@ -36,7 +36,8 @@ def record(
             total["first_at"] = at
     if not totals:
         return {}
-    add_up(conn, table, ("name_digest", "step_id"), tuple(_COUNTERS.values()), list(totals.values()))
+    names, counted = list(next(iter(totals.values()))), [tuple(total.values()) for total in totals.values()]
+    add_up(conn, table, names, ("name_digest", "step_id"), tuple(_COUNTERS.values()), counted)
     of_steps = among(conn, unindexed(conn, table.c.step_id), {step_id for step_id, _ in totals})
     query = select(*table.c["step_id", "name", "id"]).where(of_steps)
     rows = fetch_by_digest(conn, query, table.c.name_digest, {total["name_digest"] for total in totals.values()})

@@ -26,7 +26,7 @@ from errmgr.store.sql import is_sqlite
 from errmgr.store.tables import errors, inbox, metadata
 
 # About the running processes and not about the data.
-NOT_BACKED_UP = frozenset({"heartbeats", "inbox_claims", "stored_messages", "retention"})
+NOT_BACKED_UP = frozenset({"heartbeats", "action_progress", "inbox_claims", "stored_messages", "retention"})
 # One row each, of numbers that only ever rise.
 _COUNTERS = ("marks", "item_counters")
 # What a server writes by merely running.

@@ -3,11 +3,12 @@
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from functools import cache
 from typing import Any
 
 import msgspec
 from sqlalchemy import (
+    Column,
     ColumnElement,
     Connection,
     Row,
@@ -27,6 +28,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
+# In a list and as JSON, a million ids would take 60 MB.
+IDS_AT_ONCE = 50_000
 _SQLITE_VARIABLES = 32_000
 # Few different statements, so that the driver's cache of prepared ones holds them all.
 _SQLITE_ROWS = (256, 32, 4, 1)
@@ -40,11 +43,15 @@ def is_sqlite(conn: Connection) -> bool:
     return conn.dialect.name == "sqlite"
 
 
+def listed(values: Collection[int] | Collection[str]) -> Select[Any]:
+    """For SQLite."""
+    return select(column("value")).select_from(func.json_each(msgspec.json.encode(list(values)).decode()))
+
+
 def among(conn: Connection, target: ColumnElement[Any], values: Collection[int] | Collection[str]) -> Condition:
     """IN, with any number of values in one parameter."""
     if is_sqlite(conn):
-        listed = func.json_each(msgspec.json.encode(list(values)).decode())
-        return target.in_(select(column("value")).select_from(listed))
+        return target.in_(listed(values))
     return target == any_(literal(list(values), postgresql.ARRAY(target.type)))
 
 
@@ -57,6 +64,27 @@ def fetch_by_digest(
         return conn.execute(query.where(target == any_(literal(values, postgresql.ARRAY(target.type))))).all()
     parts = (values[start : start + _SQLITE_VARIABLES] for start in range(0, len(values), _SQLITE_VARIABLES))
     return [row for part in parts for row in conn.execute(query.where(target.in_(part))).all()]
+
+
+def rows_by_digest(
+    conn: Connection, target: Column[bytes], digests: Collection[bytes], names: Sequence[str] = ()
+) -> dict[bytes, Sequence[Any]]:
+    """The text and whole numbers in the columns `names`, for each of these digests that a unique column holds."""
+    if not digests:
+        return {}
+    table = target.table
+    if not is_sqlite(conn):
+        rows = fetch_by_digest(conn, select(target, *(table.c[name] for name in names)), target, digests)
+        return {row[0]: row[1:] for row in rows}
+    # In order, they pass each page of the index once.
+    ordered, found = sorted(digests), {}
+    row = ", ".join([f"hex({target.name})", *names])
+    statement = f"SELECT json_group_array(json_array({row})) FROM {table.name} WHERE {target.name} IN ({{}})"
+    with _cursor(conn) as cursor:
+        for marks, parameters in _sqlite_values([ordered]):
+            (text,) = cursor.execute(statement.format(f"VALUES {marks}"), parameters).fetchone()
+            found.update({bytes.fromhex(key): values for key, *values in msgspec.json.decode(text)})
+    return found
 
 
 def fetch_plain(conn: Connection, query: Select[*tuple[Any, ...]]) -> Sequence[Sequence[Any]]:
@@ -80,8 +108,8 @@ def fetch_ids(conn: Connection, query: Select[int]) -> list[int]:
 def given(conn: Connection, columns: Sequence[ColumnElement[Any]], rows: Sequence[Sequence[int | str]]) -> Subquery:
     """Rows to join on, under the names and types of `columns`."""
     if is_sqlite(conn):
-        listed = func.json_each(msgspec.json.encode(rows).decode()).table_valued("value")
-        values = (func.json_extract(listed.c.value, f"$[{at}]").label(c.name) for at, c in enumerate(columns))
+        each = func.json_each(msgspec.json.encode(rows).decode()).table_valued("value")
+        values = (func.json_extract(each.c.value, f"$[{at}]").label(c.name) for at, c in enumerate(columns))
         # With a limit SQLite keeps this a query of its own, and so reads each row's JSON once.
         return select(*values).limit(len(rows)).subquery()
     arrays = (literal([row[at] for row in rows], postgresql.ARRAY(c.type)) for at, c in enumerate(columns))
@@ -133,20 +161,26 @@ def upsert(conn: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
 
 def insert_rows(conn: Connection, table: Table, columns: Mapping[str, Sequence[Any]]) -> None:
     """Takes the rows column by column, and leaves out the columns that are null throughout."""
-    filled = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    filled = {name: v for name, v in columns.items() if v and (v[0] is not None or v.count(None) < len(v))}
     if not filled:
         return
-    rows = list(zip(*filled.values(), strict=True))
     target = f"{table.name} ({', '.join(filled)})"
     with _cursor(conn) as cursor:
         if is_sqlite(conn):
-            for values, parameters in _sqlite_values(rows):
+            for values, parameters in _sqlite_values(list(filled.values())):
                 cursor.execute(f"INSERT {_NO_UNDO} INTO {target} VALUES {values}", parameters)
         else:
             with cursor.copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types([_postgres_type(conn, table, name) for name in filled])
-                for row in rows:
+                for row in zip(*filled.values(), strict=True):
                     copy.write_row(row)
+
+
+def insert_one(conn: Connection, statement: str, parameters: tuple[Any, ...]) -> int:
+    """Returns the row's id. As text, because it runs on every request. Each `?` takes a parameter."""
+    if is_sqlite(conn):
+        return conn.exec_driver_sql(statement, parameters).lastrowid
+    return int(conn.exec_driver_sql(f"{statement.replace('?', '%s')} RETURNING id", parameters).scalar_one())
 
 
 def all_rows(conn: Connection, table: Table) -> Iterator[Sequence[Any]]:
@@ -169,12 +203,14 @@ def update_rows(conn: Connection, table: Table, names: Sequence[str], rows: Sequ
 
 
 def add_up(
-    conn: Connection, table: Table, key: Sequence[str], sums: Sequence[str], rows: Sequence[Mapping[str, Any]]
+    conn: Connection,
+    table: Table,
+    names: Sequence[str],
+    key: Sequence[str],
+    sums: Sequence[str],
+    rows: Sequence[Sequence[Any]],
 ) -> None:
     """Inserts the rows, or adds their `sums` to the row with the same `key`, and widens its first_at and last_at."""
-    if not rows:
-        return
-    names = list(rows[0])
     changes = [f"{name} = {table.name}.{name} + excluded.{name}" for name in sums]
     widen = {"first_at": "min", "last_at": "max"} if is_sqlite(conn) else {"first_at": "least", "last_at": "greatest"}
     changes += [
@@ -184,7 +220,7 @@ def add_up(
         f"INSERT INTO {table.name} ({', '.join(names)}) SELECT * FROM {{}} WHERE true "
         f"ON CONFLICT ({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
     )
-    _run_on_rows(conn, statement, table, names, [tuple(row.values()) for row in rows])
+    _run_on_rows(conn, statement, table, names, rows)
 
 
 def _run_on_rows(
@@ -193,26 +229,33 @@ def _run_on_rows(
     """In the statement, `{}` stands for the rows: a table named given, with column1, column2 and so on."""
     if not rows:
         return
+    columns = list(zip(*rows, strict=True))
     with _cursor(conn) as cursor:
         if is_sqlite(conn):
-            for values, parameters in _sqlite_values(rows):
+            for values, parameters in _sqlite_values(columns):
                 cursor.execute(statement.format(f"(VALUES {values}) AS given"), parameters)
         else:
             arrays = ", ".join(f"%s::{_postgres_type(conn, table, name)}[]" for name in names)
             aliases = ", ".join(f"column{number}" for number in range(1, len(names) + 1))
-            parameters = [list(values) for values in zip(*rows, strict=True)]
+            parameters = list(map(list, columns))
             cursor.execute(statement.format(f"unnest({arrays}) AS given ({aliases})"), parameters)
 
 
-def _sqlite_values(rows: Sequence[Sequence[Any]]) -> Iterator[tuple[str, list[Any]]]:
+def _sqlite_values(columns: Sequence[Sequence[Any]]) -> Iterator[tuple[str, list[Any]]]:
     # Many rows to a statement. executemany() gives up the GIL for each row, and then waits for a busy thread.
-    placeholders = f"({','.join('?' * len(rows[0]))})"
-    start = 0
-    for size in _SQLITE_ROWS:
-        values = ",".join([placeholders] * size)
-        while len(rows) - start >= size:
-            yield values, list(chain.from_iterable(rows[start : start + size]))
+    width, start = len(columns), 0
+    flat: list[Any] = [None] * (width * len(columns[0]))
+    for place, values in enumerate(columns):
+        flat[place::width] = values
+    for rows in _SQLITE_ROWS:
+        while len(flat) - start >= (size := rows * width):
+            yield _placeholders(width, rows), flat[start : start + size]
             start += size
+
+
+@cache
+def _placeholders(width: int, rows: int) -> str:
+    return ",".join([f"({','.join('?' * width)})"] * rows)
 
 
 def _postgres_type(conn: Connection, table: Table, name: str) -> str:

@@ -1,5 +1,6 @@
 """Keeps the counts by cohort and by hour in step with the errors. Every change to an error goes through here."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,7 @@ from errmgr.store.tables import cohorts, errors, tallies, trends
 _HOUR: ColumnElement[int] = literal_column(str(HOUR))
 _GROUP = (
     errors.c.cohort_id,
+    errors.c.step_id,
     errors.c.status,
     errors.c.resolved_reason,
     errors.c.occurred_at.op("/")(_HOUR),
@@ -37,23 +39,22 @@ def recounting(conn: Connection, changed: Collection[int], added: range = range(
 
 class _Difference:
     def __init__(self) -> None:
-        self._tallies: dict[tuple[int, str, str], tuple[int, int, int]] = {}
-        self._trends: dict[tuple[int, int], list[int]] = {}
+        self._tallies: dict[tuple[int, str, str, int, int], tuple[int, int, int]] = {}
+        self._trends: defaultdict[tuple[int, int, int], list[int]] = defaultdict(lambda: [0, 0])
 
     def count(self, conn: Connection, which: Condition, sign: int) -> None:
         rows = fetch_plain(conn, _COUNTS.where(which).group_by(*_GROUP))
-        for cause_id, cohort_id, status, reason, hour, resolved_hour, count, first_at, last_at in rows:
-            key = cohort_id, status, reason or ""
+        for cause_id, cohort_id, step_id, status, reason, hour, resolved_hour, count, first_at, last_at in rows:
+            key = cohort_id, status, reason or "", cause_id, step_id
             total, first, last = self._tallies.get(key, (0, first_at, last_at))
             self._tallies[key] = total + sign * count, min(first, first_at), max(last, last_at)
-            self._trends.setdefault((cause_id, hour), [0, 0])[0] += sign * count
+            self._trends[cause_id, hour, step_id][0] += sign * count
             if resolved_hour is not None:
-                self._trends.setdefault((cause_id, resolved_hour), [0, 0])[1] += sign * count
+                self._trends[cause_id, resolved_hour, step_id][1] += sign * count
 
     def save(self, conn: Connection) -> None:
-        names = tallies.c.keys()
-        counts = [dict(zip(names, key + value, strict=True)) for key, value in self._tallies.items()]
-        add_up(conn, tallies, names[:3], ["count"], counts)
-        names = trends.c.keys()
-        hours = [dict(zip(names, (*key, *value), strict=True)) for key, value in self._trends.items() if any(value)]
-        add_up(conn, trends, names[:2], names[2:], hours)
+        names = "cohort_id", "status", "reason", "cause_id", "step_id", "count", "first_at", "last_at"
+        add_up(conn, tallies, names, names[:3], ["count"], [key + value for key, value in self._tallies.items()])
+        hours = [(*key, *value) for key, value in self._trends.items() if any(value)]
+        counters = "occurred", "resolved"
+        add_up(conn, trends, ("cause_id", "hour", "step_id", *counters), ("cause_id", "hour"), counters, hours)

@@ -6,12 +6,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, case, func, literal_column, select
 
 from errmgr.domain.resolution import REASONS
-from errmgr.store.causes import edge_of_tally
 from errmgr.store.errors import AnyRow
 from errmgr.store.sql import Condition, among, fetch_by_digest, unindexed
-from errmgr.store.tables import causes, cohorts, errors, flows, runs, steps, tallies, trends
-
-_TALLIED = cohorts.join(causes).join(tallies, tallies.c.cohort_id == cohorts.c.id)
+from errmgr.store.tables import flows, runs, steps, tallies, trends
 
 
 def _sum_where(condition: Condition) -> ColumnElement[Any]:
@@ -25,10 +22,10 @@ def _steps_of(flow: str) -> Select[int]:
 def by_step(conn: Connection, flow: str | None, statuses: Sequence[str]) -> dict[tuple[int | None, str], int]:
     """By step id and status."""
     sums = (_sum_where(tallies.c.status == status) for status in statuses)
-    query = select(causes.c.step_id, *sums).select_from(_TALLIED).group_by(causes.c.step_id)
+    query = select(tallies.c.step_id, *sums).group_by(tallies.c.step_id)
     query = query.where(unindexed(conn, tallies.c.status).in_(statuses), tallies.c["count"] > 0)
     if flow is not None:
-        query = query.where(causes.c.step_id.in_(_steps_of(flow)))
+        query = query.where(tallies.c.step_id.in_(_steps_of(flow)))
     return {
         (step_id, status): int(count)
         for step_id, *counts in conn.execute(query)
@@ -40,22 +37,9 @@ def by_reason(conn: Connection, flow: str | None) -> dict[str, int]:
     """The resolved errors."""
     query = select(*(_sum_where(tallies.c.reason == reason) for reason in REASONS))
     if flow is not None:
-        query = query.select_from(_TALLIED).where(causes.c.step_id.in_(_steps_of(flow)))
+        query = query.where(tallies.c.step_id.in_(_steps_of(flow)))
     counts = conn.execute(query.where(tallies.c.status == "resolved")).one()
     return {reason: int(count or 0) for reason, count in zip(REASONS, counts, strict=True)}
-
-
-def oldest_open(conn: Connection, flow: str | None) -> AnyRow | None:
-    """Its id and occurred_at."""
-    query = select(errors.c.id, errors.c.occurred_at).where(errors.c.status == "open")
-    if flow is not None:
-        standing = causes.c.step_id.in_(_steps_of(flow)), tallies.c.status == "open", tallies.c["count"] > 0
-        cohort = select(cohorts.c.id).select_from(_TALLIED).where(*standing).order_by(edge_of_tally(func.min))
-        cohort_id = conn.scalar(cohort.limit(1))
-        if cohort_id is None:
-            return None
-        query = query.where(errors.c.cohort_id == cohort_id)
-    return conn.execute(query.order_by(errors.c.occurred_at).limit(1)).first()
 
 
 def by_hour(conn: Connection, hours: range, flow: str | None, cause_id: int | None) -> Sequence[AnyRow]:
@@ -64,7 +48,7 @@ def by_hour(conn: Connection, hours: range, flow: str | None, cause_id: int | No
     if cause_id is not None:
         query = query.where(trends.c.cause_id == cause_id)
     elif flow is not None:
-        query = query.where(trends.c.cause_id.in_(select(causes.c.id).where(causes.c.step_id.in_(_steps_of(flow)))))
+        query = query.where(trends.c.step_id.in_(_steps_of(flow)))
     return conn.execute(query.where(trends.c.hour >= hours.start, trends.c.hour < hours.stop)).all()
 
 

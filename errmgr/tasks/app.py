@@ -17,7 +17,7 @@ from errmgr.domain import jsontext
 from errmgr.domain.problems import Unavailable
 from errmgr.services import published, work
 from errmgr.services.context import Context
-from errmgr.tasks import redis_channel
+from errmgr.store import checkpoints
 from errmgr.tasks.waker import Waker
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,14 @@ app.set_default()  # The current app is set for one thread, and the embedded wor
 app.config_from_object(os.environ.get("CELERY_CONFIG_MODULE") or "errmgr.tasks.config")
 signals.celeryd_init.connect(logs.configure)  # Celery warns of some things before it sets up its logging.
 signals.setup_logging.connect(logs.configure)
-signals.worker_init.connect(redis_channel.install)
+
+
+@signals.worker_init.connect
+def _guard_redis(**_: object) -> None:
+    if not app.conf.broker_url.startswith("memory:"):  # The embedded worker is spared the 8 MB of Redis's client.
+        from errmgr.tasks import redis_channel
+
+        redis_channel.install()
 
 
 @cache
@@ -79,8 +86,10 @@ def _attempt(job: Callable[[Context], object]) -> None:
         log.exception("The worker failed, and will try again.")
 
 
-def _evict_frozen(ctx: Context) -> None:
-    if ctx.database.evict_frozen():
+def _tend_database(ctx: Context) -> None:
+    if ctx.database.is_sqlite:
+        checkpoints.empty_idle_log(ctx.database)
+    elif ctx.database.evict_frozen():
         log.warning("A process had frozen while it held a lock. Its transaction has been rolled back.")
 
 
@@ -92,8 +101,8 @@ class Sweep(bootsteps.StartStopStep):
 
     def start(self, parent: Any) -> None:
         context()
-        # Eviction has its own thread, because the other may be the one that waits for the frozen process.
-        jobs = work.do_waiting_work, _evict_frozen
+        # Each has its own thread, because the first may be the one that waits for a frozen process.
+        jobs = work.do_waiting_work, _tend_database
         self._threads = [threading.Thread(target=self._repeat, args=[job], daemon=True) for job in jobs]
         for thread in self._threads:
             thread.start()

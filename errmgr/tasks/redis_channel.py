@@ -30,7 +30,7 @@ _QoS: Any = redis.QoS
 _LocalQoS: Any = virtual.QoS
 
 
-def install(**_: object) -> None:
+def install() -> None:
     # Not as a transport of our own: kombu turns TLS on by the transport's name.
     redis.Transport.Channel = Channel
 

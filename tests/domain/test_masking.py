@@ -162,7 +162,9 @@ def test_long_repeats_do_not_hang(piece):
     assert mask_text(f"token {piece * 20_000}").startswith("token ")
 
 
-_names = st.sampled_from(["password", "id", "name", "value", "note", "auth"])
+_names = st.sampled_from(
+    ["password", "id", "name", "value", "note", "auth", "author", "page_token", "tokens", 'id"tokens']
+)
 _texts = st.lists(st.sampled_from([*"\"'\\=: []{}<>&@/a7", "token", "Bearer ", "://", SECRET]), max_size=9).map("".join)
 _values = st.recursive(
     st.none() | st.integers() | _texts, lambda v: st.lists(v, max_size=3) | st.dictionaries(_names, v, max_size=3)

@@ -1,6 +1,7 @@
 import dataclasses
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -35,7 +36,7 @@ def test_workers_prepare_side_by_side_and_commit_in_order_of_arrival(api, monkey
     for message in ("first", "second"):
         api.post("/events", error(1, at=5, message=message))
     with ThreadPoolExecutor(2) as workers:
-        list(workers.map(lambda _: applying.apply_batch(api.ctx), range(2)))
+        list(workers.map(applying.apply_batch, [api.ctx, dataclasses.replace(api.ctx, applying=threading.Lock())]))
     assert [found["message"] for found in api.errors()] == ["second"]
 
 
@@ -69,6 +70,31 @@ def test_event_that_kills_workers_becomes_a_reject_and_the_rest_are_applied(api,
     api.work()
     [reject] = api.get("/rejects")["rejects"]
     assert (api.open_keys(), "died" in reject["reason"], "fatal" in reject["body"]) == (["2", "4"], True, True)
+
+
+@pytest.mark.usefixtures("one_request_a_batch")
+def test_event_that_kills_while_the_batch_before_commits_does_not_undo_that_batch_for_ever(api, monkeypatch):
+    take = applying._take
+
+    def take_and_die_before_the_commit(ctx, conn, helper=None):
+        batch = take(ctx, conn, helper)
+        if batch and helper:
+            batch.prepared()
+        return batch
+
+    def die():
+        raise Killed
+
+    at_message(monkeypatch, "fatal", die)
+    monkeypatch.setattr(applying, "_take", take_and_die_before_the_commit)
+    monkeypatch.setattr(claims, "HOLD", 0)
+    monkeypatch.setattr(claims, "release", lambda *_: None)
+    for event in (error(1), error(2, message="fatal"), error(3)):
+        api.post("/events", event)
+    for _ in range(6):
+        with suppress(Killed):
+            api.work()
+    assert (api.open_keys(), len(api.get("/rejects")["rejects"])) == (["1", "3"], 1)
 
 
 def test_fatal_event_in_a_large_batch_is_found_without_a_commit_for_each_event(api, monkeypatch):

@@ -3,8 +3,10 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 
 from errmgr.store import matches, search_index
+from errmgr.store.tables import causes
 from tests.support.api import error
 
 LETTERS = 'abAß" %*-é'
@@ -32,7 +34,64 @@ def test_search_finds_the_same_in_the_index_and_in_what_it_does_not_hold_yet(api
 
     check()
     with api.ctx.database.read() as conn:
-        assert (search_index.candidates(conn, "abc") is not None) == api.ctx.database.is_sqlite
+        assert (search_index.candidates(conn, "abc", None) is not None) == api.ctx.database.is_sqlite
+
+
+WORDINGS = (
+    "Invalid item {} for subsidiary 7",
+    "Invalid  item {}\nfor subsidiary 7",
+    "INVALID ITEM {} for subsidiary 7",
+    "{} rows were refused",
+    "{} row were refused",
+    "Line {0} is wrong; Line {0} is wrong; so stop",
+    "Line {0} is wrong; so stop",
+    "No value for '{}'",
+)
+
+
+def test_search_for_the_wording_of_causes_finds_what_reading_every_error_would(api):
+    sent = {}
+    values = st.sampled_from(["1", "22", "subsidiary", "item 5 for"])
+    errors = st.tuples(
+        st.sampled_from(WORDINGS), values, st.sampled_from(["shop", "crm"]), st.sampled_from([None, "ROW"])
+    )
+
+    @settings(max_examples=40)
+    @given(st.lists(errors, min_size=1, max_size=4), st.integers())
+    def check(new, seed):
+        events = [
+            error(f"k{len(sent) + n}", message=wording.format(value), flow=flow, code=code)
+            for n, (wording, value, flow, code) in enumerate(new)
+        ]
+        sent.update({event["record"]["id"]: event for event in events})
+        api.send(*events)
+        chance = random.Random(seed)
+        titles = [cause["title"] for cause in api.get("/causes")["causes"]]
+        for source in (chance.choice(events)["message"], chance.choice(titles)):
+            text = source[chance.randrange(len(source)) :][: chance.randrange(1, 20)]
+            wanted = {"q": text, **chance.choice([{}, {"flow": "shop"}, {"from": "2020-01-01"}])}
+            expected = [
+                key
+                for key, event in reversed(sent.items())
+                if any(text.casefold() in (part or "").casefold() for part in (key, event["code"], event["message"]))
+                and wanted.get("flow") in (None, event["flow"])
+            ]
+            page = api.get("/errors", limit=5, **wanted)
+            assert (page["total"], [found["traceKey"] for found in page["errors"]]) == (len(expected), expected[:5])
+            assert sum(cause["open"] for cause in api.get("/causes", **wanted)["causes"]) == len(expected)
+
+    check()
+
+
+def test_wording_keeps_what_every_error_of_the_cause_says(api):
+    def wordings():
+        with api.ctx.database.read() as conn:
+            return [wording.split("\x1f") for wording in conn.scalars(select(causes.c.wording))]
+
+    api.send(error(1, code="BAD", message="Invalid item 12 for the shop"))
+    assert wordings() == [["bad", "invalid item ", " for the shop"]]
+    api.send(error(2, code="BAD", message="Invalid item 13 for\nthe shop"))
+    assert wordings() == [["bad", "invalid item ", "for", "the", "shop"]]
 
 
 def test_search_follows_new_keys_and_deleted_flows(api):

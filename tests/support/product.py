@@ -9,7 +9,7 @@ from pathlib import Path
 
 import requests
 
-from tests.support.servers import eventually, free_port
+from tests.support.servers import eventually, free_port, listens
 
 
 class Product:
@@ -46,6 +46,7 @@ class Product:
         if self.token is None:
             self.token = self.run("token", "create", "--role", "admin", "--name", "tests").stdout.splitlines()[-1]
             self.http.headers["Authorization"] = f"Bearer {self.token}"
+        eventually(lambda: not listens(self.port))  # The child of a killed server takes a moment to follow it.
         server = self.start("serve", "--port", str(self.port), *arguments)
         eventually(lambda: server.poll() is not None or self._is_healthy())
         assert server.poll() is None, self.log

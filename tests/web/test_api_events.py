@@ -59,7 +59,7 @@ def test_bad_settings_are_refused_and_change_nothing(api, flow, cause):
         b"[" + ONE + b",\n" + TWO + b"]",
         ONE + b"\n" + TWO,
         b"\xef\xbb\xbf" + ONE + b"\r\n\r\n" + TWO + b"\r\n",
-        gzip.compress(ONE + b"\n" + TWO),
+        gzip.compress(ONE + b"\n" + TWO, mtime=0),
     ],
 )
 def test_array_ndjson_and_gzip_give_the_same_errors(api, body):
@@ -232,3 +232,20 @@ def test_any_event_is_refused_with_a_reason_or_can_be_read_back(api):
 
     check()
     assert not [reject for reject in api.get("/rejects")["rejects"] if "could not be applied" in reject["reason"]]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"data": ONE},
+        {"data": b'{"flow": "shop"}'},
+        {"data": b""},
+        {"data": ONE, "token": "unknown"},
+        {"data": ONE, "headers": {"Content-Encoding": "br"}},
+        {"data": ONE, "headers": {"Content-Encoding": "gzip"}},
+    ],
+)
+def test_reply_is_the_same_with_a_query_string_which_takes_it_through_flask(api, options):
+    plain, routed = (api.request("POST", "/events", **options, **query) for query in ({}, {"wait": "false"}))
+    assert (plain.status_code, dict(plain.headers)) == (routed.status_code, dict(routed.headers))
+    assert plain.json | {"ingestId": 0} == routed.json | {"ingestId": 0}

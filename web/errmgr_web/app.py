@@ -10,22 +10,14 @@ from errmgr.domain.bodies import MAX_REQUEST_BYTES
 from errmgr.domain.filters import MAX_ID
 from errmgr.domain.text import printable
 from errmgr.services.context import Context
-from errmgr_web import api, pages
+from errmgr_web import api, headers, pages
 from errmgr_web.api import operations
+from errmgr_web.api.express import express
 from errmgr_web.api.replies import reply
 from errmgr_web.current import EXTENSION
 from errmgr_web.refusals import refusal_for
 
 log = logging.getLogger(__name__)
-
-SECURITY_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-}
 
 
 class _Id(IntegerConverter):
@@ -53,6 +45,7 @@ def create_app(ctx: Context) -> Flask:
     app.config.update(SECRET_KEY=ctx.config.secret("session"), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.url_map.converters.update(id=_Id, name=_Name)
     app.url_map.merge_slashes = False
+    app.wsgi_app = express(app, ctx)  # type: ignore[method-assign, assignment]
     if proxies := ctx.config.trusted_proxies:
         # Each proxy adds to X-Forwarded-For, so what a client put there is further from the end than this.
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1)  # type: ignore[method-assign]
@@ -76,8 +69,8 @@ def create_app(ctx: Context) -> Flask:
 
     @app.after_request
     def secure(response: Response) -> Response:
-        response.headers.extend(SECURITY_HEADERS)
-        response.headers.setdefault("Cache-Control", "no-store")
+        response.headers.extend(headers.SECURITY)
+        response.headers.setdefault(*headers.UNCACHED)
         return response
 
     return app

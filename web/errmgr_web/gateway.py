@@ -33,7 +33,7 @@ def gateway(app: WSGIApplication) -> WSGIApplication:
             for _ in range(_MOST_DISCARDED // _PIECE):
                 if not incoming.read(_PIECE):
                     break
-        if length is None:
+        if length is None or isinstance(parts, list):
             return parts  # type: ignore[no-any-return]
         try:
             return list(parts)  # The server sends a list in one step.

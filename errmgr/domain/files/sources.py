@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
-import chardet
-
 from errmgr.domain.files import delimited, documents, workbooks
 from errmgr.domain.files.rows import Options, Row, Unreadable
 from errmgr.domain.files.tables import Header, column_names, table_rows
@@ -41,6 +39,8 @@ class Source:
             self._sheet, self.header = workbooks.find_sheet(file, options.sheet, options.message_column)
             self.format = f"Workbook, sheet {self._sheet.name!r}"
             return
+        import chardet  # Most servers never read a file, and are spared its tables.
+
         self.encoding = _checked(
             options.encoding or chardet.detect(_sample(file), include_encodings=_ENCODINGS)["encoding"]
         )

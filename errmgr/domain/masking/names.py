@@ -1,6 +1,7 @@
 """Tells from a field's name whether it holds a credential."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 # Only the end of a name says what the field holds: `password_changed_at` is a time.
@@ -31,6 +32,8 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 # Every name above holds one of these, or else ends in a kind of key.
 HINTS = ("pass", "pwd", "secret", "token", "auth", "cookie", "cred", "bearer", "jwt")
 KINDS_OF_KEY = tuple(_OF_KEYS.split("|"))
+_MOST_REMEMBERED = 8192
+_harmless: set[str] = set()
 
 
 def is_credential(name: str) -> bool:
@@ -38,12 +41,22 @@ def is_credential(name: str) -> bool:
     return _is_credential(name[-_LONGEST:])
 
 
+def names_credential(names: Collection[str]) -> bool:
+    """Whether any of them does. The records of a flow have the same few names, which one look-up settles."""
+    if _harmless.issuperset(names):
+        return False
+    if len(_harmless) > _MOST_REMEMBERED:
+        _harmless.clear()
+    _harmless.update([name for name in names if len(name) <= _LONGEST and not is_credential(name)])
+    return any(map(is_credential, names))
+
+
 def holds_credential(name: str, value: object) -> bool:
     name = name[-_LONGEST:]
     return _is_credential(name) and not (_MAYBE_AN_ID.search(name) and len(str(value)) < _SHORTEST_KEY)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(_MOST_REMEMBERED)
 def _is_credential(name: str) -> bool:
     name = name.removesuffix("__c").lower()
     return _says_so(name) or ("." in name and _says_so(name.rpartition(".")[2]))

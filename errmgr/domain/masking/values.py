@@ -4,10 +4,11 @@ import hmac
 import re
 import secrets
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from errmgr.domain import jsontext
-from errmgr.domain.masking.names import holds_credential, is_credential
+from errmgr.domain.masking.names import holds_credential, is_credential, names_credential
 from errmgr.domain.masking.texts import MASK, Hide, mask_text, may_hold_credential, plainly
 
 # These name things, and are shown as they are wherever errors are counted or filtered by them.
@@ -15,6 +16,9 @@ _NAMING = frozenset(
     ("flow", "step", "traceKey", "eventId", "runId", "attemptId", "batchId", "traceId", "code", "origin")
 )
 _LABELS = ("name", "key", "Name", "Key")
+_NAME = re.compile(r'"(\w{1,64}+)":', re.ASCII)
+_MOST_NAMES = 20
+_looks_suspect = lru_cache(8192)(may_hold_credential)
 _ESCAPED_ASCII = re.compile(r"\\(?:/|u00[2-7])")
 # A shorter secret would be found in ordinary words and numbers.
 _SHORTEST_ECHO = 6
@@ -59,7 +63,7 @@ def _all(value: Any, hide: Hide) -> Any:
 
 def mask_message(message: str, record: Any, child: Any = None) -> str:
     """Also hides the record's credentials where the message repeats them. Most messages cost only the two checks."""
-    if not (may_hold_credential(message) or (type(record) is dict and any(map(is_credential, record)))):
+    if not (may_hold_credential(message) or (type(record) is dict and names_credential(record))):
         return message
     return _without_echoes(message, lambda hide: mask([record, child], hide))
 
@@ -82,7 +86,7 @@ def _without_echoes(message: str, look: Callable[[Hide], object]) -> str:
 def mask_body(body: bytes, hide: Hide = plainly) -> bytes:
     """An event's JSON, or whatever came in its place. With nothing to hide, it is the very text that came."""
     text = str(body, "utf-8", "surrogateescape")
-    if not (may_hold_credential(text) or ("\\" in text and _ESCAPED_ASCII.search(text))):
+    if not (_may_have_one(text) or ("\\" in text and _ESCAPED_ASCII.search(text))):
         return body
     try:
         fields = jsontext.loads_exact(body)
@@ -92,9 +96,19 @@ def mask_body(body: bytes, hide: Hide = plainly) -> bytes:
         return mask_text(text, hide).encode(errors="surrogateescape")
 
 
+def _may_have_one(text: str) -> bool:
+    """Many records have a field such as `author` or `page_token`, whose name alone looks suspect."""
+    if not may_hold_credential(text):
+        return False
+    suspect = [name for name in set(_NAME.findall(text)) if _looks_suspect(name)]
+    if not 0 < len(suspect) <= _MOST_NAMES or names_credential(suspect):
+        return True
+    return may_hold_credential(re.sub(rf'"(?<!\\")(?:{"|".join(sorted(suspect))})":', '"":', text))
+
+
 def _mask_event(fields: dict[str, Any], hide: Hide) -> dict[str, Any]:
     said = {name: value for name, value in fields.items() if name not in _NAMING}
     masked: dict[str, Any] = fields | mask(said, hide)
-    if isinstance(message := fields.get("message"), str):
+    if masked != fields and isinstance(message := fields.get("message"), str):
         masked["message"] = _without_echoes(message, lambda note: mask(said, note))
     return masked

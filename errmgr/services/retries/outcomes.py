@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from errmgr.domain import jsontext
 from errmgr.domain.causes import cause_title
 from errmgr.domain.events import parse_event
+from errmgr.domain.filters import search_text
 from errmgr.domain.masking import mask_message
 from errmgr.domain.resolution import NO_LABELS
 from errmgr.domain.retries import FAILED, SUCCEEDED, parse_retry_id
@@ -186,6 +187,7 @@ def _adopt(arrival: Arrival, source: AnyRow, attempt: str | None) -> None:
     event.message = event.message and mask_message(event.message, tried)
     if arrival.failed:
         arrival.title = printable(cause_title(event.message or "", tried, event.child))
+        arrival.said = search_text(event.code, event.message)
     arrival.event = msgspec.structs.replace(event, attempt_id=attempt, record=None, child=None)
     arrival.identity = Identity(source.trace_key, source.record_key, source.child, source.key_explanation)
     arrival.child, arrival.lookup_key = source.child, arrival.identity.lookup_key

@@ -10,7 +10,7 @@ from errmgr.domain import jsontext
 from errmgr.domain.events import parse_event
 from errmgr.domain.retries import HELD, QUEUED, SKIPPED
 from errmgr.domain.settings import RetrySettings
-from errmgr.services.bulk import PART, Outcome, Selection, carry_out, selected_ids
+from errmgr.services.bulk import PART, Outcome, Selection, carry_out, flow_of, selected_ids
 from errmgr.services.context import Context
 from errmgr.services.flows import stored_settings
 from errmgr.store import actions, errors, flows, retries, retry_plans
@@ -37,8 +37,9 @@ def obstacle(ctx: Context, settings: RetrySettings | None) -> str | None:
 
 def retry(ctx: Context, selection: Selection, actor: str) -> RetryOutcome:
     ids = selected_ids(ctx, selection)
+    flow = flow_of(ctx, ids)
     with ctx.database.change() as conn:
-        action_id = _new_batch(ctx, conn, ids, actor, {"filter": selection.filter})
+        action_id = _new_batch(ctx, conn, flow, actor, {"filter": selection.filter})
     skipped: Counter[str] = Counter()
     outcome = carry_out(
         ctx, action_id, ids, lambda conn, part, _: _enqueue(ctx, conn, action_id, part, len(ids), skipped)
@@ -57,15 +58,15 @@ def start_automatic(ctx: Context) -> bool:
         settings = _settings_by_step(conn, set(due.values()))
         allowed = [error_id for error_id, step_id in due.items() if (found := settings[step_id]) and found.automatic]
         if ids := retry_plans.first_for_their_thing(conn, allowed):
-            action_id = _new_batch(ctx, conn, ids, AUTOMATIC_ACTOR, {"automatic": True})
+            action_id = _new_batch(ctx, conn, errors.only_flow(conn, ids), AUTOMATIC_ACTOR, {"automatic": True})
             changed = _enqueue(ctx, conn, action_id, ids, len(ids), Counter())
             actions.link(conn, action_id, changed)
             actions.count(conn, action_id, len(changed), len(ids) - len(changed))
     return True
 
 
-def _new_batch(ctx: Context, conn: Connection, ids: Sequence[int], actor: str, detail: dict[str, object]) -> int:
-    action_id = actions.add(conn, "retry", actor, ctx.clock(), errors.only_flow(conn, ids), detail)
+def _new_batch(ctx: Context, conn: Connection, flow: str | None, actor: str, detail: dict[str, object]) -> int:
+    action_id = actions.add(conn, "retry", actor, ctx.clock(), flow, detail)
     # Nobody is there to resume an automatic batch, and its tries are few anyway.
     retries.add_batch(conn, action_id, secrets.token_hex(12), ctx.clock(), braked="automatic" not in detail)
     return action_id

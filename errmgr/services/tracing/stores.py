@@ -15,6 +15,7 @@ from errmgr.domain.text import checked_name, printable
 from errmgr.services.context import Context
 from errmgr.services.flow_rules import stored_settings
 from errmgr.store import actions
+from errmgr.store.database import Database
 from errmgr.store.tracing import stores
 
 
@@ -109,18 +110,19 @@ def check_data_set(conn: Connection, settings: FlowSettings) -> None:
 class DataSets:
     """What expressions stood for when events were accepted, for one batch of requests."""
 
-    def __init__(self, conn: Connection, since: int) -> None:
-        self._conn, self._since = conn, since
+    def __init__(self, database: Database, since: int) -> None:
+        self._database, self._since = database, since
         self._changes: list[int] | None = None
         self._known: dict[tuple[str, int], str | None] = {}
 
     def at(self, expression: str, received_at: int) -> str | None:
         if self._changes is None:
-            self._changes = stores.changes(self._conn, self._since)
+            with self._database.read() as conn:
+                self._changes = stores.changes(conn, self._since)
         key = expression, bisect_right(self._changes, received_at)
         if key not in self._known:
             self._known[key] = None
             # An event is never rejected for this, and never given a guess.
-            with suppress(InvalidInput):
-                self._known[key] = data_sets.resolve(expression, stores.registered(self._conn, received_at))
+            with self._database.read() as conn, suppress(InvalidInput):
+                self._known[key] = data_sets.resolve(expression, stores.registered(conn, received_at))
         return self._known[key]

@@ -93,6 +93,8 @@ causes = numbered(
     Column("mute_action_id", Int),
     Column("code", Text),
     required("title", Text),
+    # What the search text of each of its errors holds. See `domain.causes.wording`.
+    Column("wording", Text),
     Index(None, "step_id"),
     partial("ix_causes_muted", "muted_until", where="muted_until IS NOT NULL"),
 )
@@ -120,6 +122,9 @@ tallies = Table(
     # Bounds, which only ever widen: every error counted here occurred between them.
     required("first_at", Int),
     required("last_at", Int),
+    # The cohort's, so that the commonest totals need no join.
+    counter("cause_id"),
+    counter("step_id"),
     sqlite_with_rowid=False,
 )
 
@@ -130,7 +135,8 @@ trends = Table(
     Column("hour", Int, primary_key=True),
     counter("occurred"),
     counter("resolved"),
-    Index("ix_trends_hour", "hour", "occurred", "resolved"),
+    counter("step_id"),
+    Index("ix_trends_hour", "hour", "step_id", "occurred", "resolved"),
     sqlite_with_rowid=False,
 )
 
@@ -189,7 +195,7 @@ errors = Table(
     required("search_text", Text),
     CheckConstraint("(status = 'resolved') = (resolved_at IS NOT NULL)", name="ck_errors_resolved_has_time"),
     CheckConstraint("(status = 'resolved') = (resolved_reason IS NOT NULL)", name="ck_errors_resolved_has_reason"),
-    Index("ix_errors_newest", "status", "occurred_at", "id", "cohort_id", "run_id"),
+    Index("ix_errors_newest", "status", "occurred_at", "id", "cohort_id", "step_id", "run_id", "resolved_at"),
     Index("ix_errors_cohort", "cohort_id", "status", "occurred_at"),
     partial("ix_errors_standing", "lookup_key", "step_id", where="caught_by IS NULL AND lookup_key IS NOT NULL"),
 )

@@ -15,3 +15,10 @@ heartbeats = Table(
     Column("key_print", Text),
     required("seen_at", Int),
 )
+
+action_progress = Table(
+    "action_progress",
+    metadata,
+    Column("action_id", Int, primary_key=True, autoincrement=False),
+    *(required(name, Int) for name in ("done", "total", "undoing", "noted_at")),
+)

@@ -1,13 +1,13 @@
 """Events"""
 
-from flask import Response, request
+from flask import Response
 
 from errmgr.domain.bodies import split_events
 from errmgr.domain.events import Event
-from errmgr.domain.problems import InvalidInput
 from errmgr.services import actions, errors, intake
 from errmgr.services.bulk import Outcome
-from errmgr_web.api.inputs import raw_body
+from errmgr.services.context import Context
+from errmgr_web.api.inputs import query_flag, raw_body
 from errmgr_web.api.replies import reply
 from errmgr_web.api.routing import caller, own_flows, route
 from errmgr_web.current import context
@@ -22,19 +22,19 @@ def send_events() -> Response:
     Takes an object, an array or NDJSON, plain or gzip. What is accepted is on disk before the reply. If every event
     is rejected, the reply is 422 with the same fields.
     """
-    wait = request.args.get("wait", "false").lower() if request.query_string else "false"
-    if wait not in ("true", "false", "1", "0"):
-        raise InvalidInput("wait", "must be true or false")
-    ctx = context()
-    body = raw_body()
+    wait = query_flag("wait")
+    return reply(*receive(context(), raw_body(), own_flows(), wait=wait))
+
+
+def receive(ctx: Context, body: bytes, flows: list[str] | None, *, wait: bool = False) -> tuple[object, int]:
+    """The reply and its status."""
     intake.check_room(ctx)
-    receipt = intake.accept(ctx, split_events(body), flows=own_flows())
+    receipt = intake.accept(ctx, split_events(body), flows=flows)
     if receipt.rejected and not receipt.accepted:
         first = receipt.rejected[0]
         message = f"Every event was rejected. Event {first.index}: {first.reason}"
-        return reply({"ingestId": None, "accepted": 0, "rejected": receipt.rejected, "message": message}, 422)
-    applied = wait in ("true", "1") and intake.wait_until_applied(ctx, receipt.ingest_id)
-    return reply(receipt, 200 if applied else 202)
+        return {"ingestId": None, "accepted": 0, "rejected": receipt.rejected, "message": message}, 422
+    return receipt, 200 if wait and intake.wait_until_applied(ctx, receipt.ingest_id) else 202
 
 
 @route("GET", "/events/<id:event_id>", "read")

@@ -2,16 +2,15 @@
 
 import io
 
-from flask import Response, g, request
+from flask import Response, g
 
 from errmgr.domain.files.rows import Options
-from errmgr.domain.problems import InvalidInput
 from errmgr.domain.roles import allows
 from errmgr.domain.shapes import convert
 from errmgr.services import downloads, importing
 from errmgr_web import attachments
 from errmgr_web.api.errors import FILTER
-from errmgr_web.api.inputs import query, query_filter, raw_body
+from errmgr_web.api.inputs import query, query_filter, query_flag, raw_body
 from errmgr_web.api.routing import caller, route
 from errmgr_web.current import context
 
@@ -34,13 +33,6 @@ _IMPORT = {
 }
 
 
-def _flag(name: str, default: bool) -> bool:
-    value = request.args.get(name, str(default)).lower()
-    if value not in ("true", "false", "1", "0"):
-        raise InvalidInput(name, "must be true or false")
-    return value in ("true", "1")
-
-
 @route("GET", "/reports/flow-events.csv", "read", parameters=_REPORT | _BOM, gives=attachments.CSV)
 def report_flow_events() -> Response:
     """Download the flow event report.
@@ -48,13 +40,13 @@ def report_flow_events() -> Response:
     Every event, of every type, in order of arrival. It is streamed, with no cap on the rows.
     """
     wanted = downloads.parse_report_filter({name: value for name, value in query().items() if name not in _BOM})
-    return attachments.report_csv(wanted, bom=_flag("bom", False))
+    return attachments.report_csv(wanted, bom=query_flag("bom"))
 
 
 @route("GET", "/errors.csv", "read", parameters=FILTER | _BOM, gives=attachments.CSV)
 def download_errors_as_csv() -> Response:
     """Download errors as CSV, with their records and their uncut keys."""
-    return attachments.errors_csv(query_filter(*_BOM), bom=_flag("bom", False))
+    return attachments.errors_csv(query_filter(*_BOM), bom=query_flag("bom"))
 
 
 @route("GET", "/errors.ndjson", "read", parameters=FILTER, gives=attachments.NDJSON)
@@ -70,7 +62,7 @@ def import_file() -> importing.Imported:
     The body is a CSV, TSV, xlsx, JSON or NDJSON file. The reply comes when its rows are applied. Bad rows are
     listed and the others are kept. A file that cannot be read without a guess is refused whole.
     """
-    given: dict[str, object] = {**query(), "complete": _flag("complete", False)}
+    given: dict[str, object] = {**query(), "complete": query_flag("complete")}
     name = str(given.pop("name", "upload"))
     reading = importing.open_file(context(), io.BytesIO(raw_body()), name, convert(given, Options))
     return importing.import_file(context(), reading, caller(), may_act=allows(g.token.role, "act"))

@@ -4,11 +4,10 @@ from flask import Response, request
 from werkzeug.exceptions import PreconditionFailed
 
 from errmgr.domain.filters import parse_id
-from errmgr.domain.problems import InvalidInput
 from errmgr.domain.redaction import without_secrets
 from errmgr.domain.settings import FlowSettings, parse_settings
 from errmgr.services import flows, summary
-from errmgr_web.api.inputs import json_body
+from errmgr_web.api.inputs import json_body, query_flag
 from errmgr_web.api.replies import reply
 from errmgr_web.api.routing import caller, is_admin, route
 from errmgr_web.current import context
@@ -41,14 +40,12 @@ def put_flow(flow: str) -> Response:
     They hold for every event that is accepted after the reply. With the `ETag` of a read as `If-Match`, the reply is
     412 if someone has changed them since.
     """
-    rekey = request.args.get("rekey", "true").lower()
-    if rekey not in ("true", "false"):
-        raise InvalidInput("rekey", f"must be true or false, not {rekey!r:.60}")
+    rekey = query_flag("rekey", default=True)
     tags = request.if_match.as_set(include_weak=True)
     version = parse_id("If-Match", max(tags)) if tags else None
     try:
         settings = parse_settings(json_body())
-        flows.put_settings(context(), flow, settings, caller(), rekey=rekey == "true", version=version)
+        flows.put_settings(context(), flow, settings, caller(), rekey=rekey, version=version)
     except flows.Outdated as outdated:
         raise PreconditionFailed(f"If-Match: {outdated}") from None
     return get_flow(flow)

@@ -4,7 +4,8 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from flask import request
@@ -20,11 +21,15 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 def raw_body() -> bytes:
+    return decoded_body(partial(request.get_data, cache=False), request.headers.get("Content-Encoding"))
+
+
+def decoded_body(read: Callable[[], bytes], content_encoding: str | None) -> bytes:
     """The body, whatever its Content-Type, and decompressed no further than the limit."""
-    encoding = request.headers.get("Content-Encoding", "identity").strip().lower()
+    encoding = (content_encoding or "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise UnsupportedMediaType(f"Content-Encoding: {encoding!r:.40} is not supported. Send it plain or as gzip.")
-    body = request.get_data(cache=False)
+    body = read()
     if encoding == "identity" and not body.startswith(_GZIP_MAGIC):
         return body
     try:
@@ -62,6 +67,14 @@ def query(known: Collection[str] | None = None) -> dict[str, str]:
 def query_filter(*others: str) -> Filter:
     """The filter in the query string, apart from the route's `others`."""
     return parse_filter({name: value for name, value in query().items() if name not in others})
+
+
+def query_flag(name: str, *, default: bool = False) -> bool:
+    if not request.query_string or (value := request.args.get(name)) is None:
+        return default
+    if value.lower() not in ("true", "false", "1", "0"):
+        raise InvalidInput(name, f"must be true or false, not {value!r:.60}")
+    return value.lower() in ("true", "1")
 
 
 def query_number(name: str, default: int | None = None) -> int | None:

@@ -11,6 +11,7 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from errmgr.domain.roles import ROLES, Permission, allows
 from errmgr.domain.shapes import convert
 from errmgr.services import tokens
+from errmgr.services.context import Context
 from errmgr_web.api.inputs import json_body, query
 from errmgr_web.api.replies import reply
 from errmgr_web.api.scopes import SCOPES
@@ -62,7 +63,7 @@ def route(
         roles, scope = spec.roles, SCOPES.get(f"{method} {path}")
 
         def handle(**arguments: object) -> Response:
-            _authorize(roles)
+            g.token = authorized(context(), request.headers.get("Authorization", ""), roles)
             flows = g.token.flows
             if flows and scope is None:
                 raise Forbidden("Authorization: this token is limited to some flows, and this route is not")
@@ -99,15 +100,16 @@ def is_admin() -> bool:
     return allows(g.token.role, "administer")
 
 
-def _authorize(roles: list[str]) -> None:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+def authorized(ctx: Context, header: str, roles: list[str]) -> tokens.Token:
+    scheme, _, secret = header.partition(" ")
     if scheme.lower() != "bearer":
         raise _unauthorized("send the header `Authorization: Bearer TOKEN`")
-    g.token = tokens.find_token(context(), secret.strip())
-    if g.token is None:
+    token = tokens.find_token(ctx, secret.strip())
+    if token is None:
         raise _unauthorized("the token is unknown or has been revoked")
-    if g.token.role not in roles:
-        raise Forbidden(f"Authorization: this token has the role {g.token.role}, and this takes {' or '.join(roles)}")
+    if token.role not in roles:
+        raise Forbidden(f"Authorization: this token has the role {token.role}, and this takes {' or '.join(roles)}")
+    return token
 
 
 def _unauthorized(problem: str) -> Unauthorized:

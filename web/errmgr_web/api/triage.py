@@ -6,12 +6,16 @@ from errmgr.domain.roles import allows
 from errmgr.services import activity, overview, timeline
 from errmgr.services.trends import DEFAULT_PERIOD
 from errmgr_web.api.causes import PERIOD
-from errmgr_web.api.inputs import query, query_number
+from errmgr_web.api.inputs import query, query_flag, query_number
 from errmgr_web.api.routing import route
 from errmgr_web.current import context
 
 _FLOW = {"flow": "The flow's name."}
 _PAGING = {"limit": "From 1 to 1,000, and 50 if absent.", "cursor": "The `nextCursor` of the page before."}
+_WHICH_ACTIONS = {
+    "actor": "The name of a user or token.",
+    "running": "With `true`, only those that are being carried out or undone now. Each has its `progress`.",
+}
 
 
 def _number(name: str, default: int) -> int:
@@ -42,7 +46,7 @@ def get_timeline() -> timeline.Timeline:
     return timeline.get_timeline(context(), given.get("traceKey", ""), given.get("flow"), limit, given.get("cursor"))
 
 
-@route("GET", "/actions", "read", parameters=_FLOW | {"actor": "The name of a user or token."} | _PAGING)
+@route("GET", "/actions", "read", parameters=_FLOW | _WHICH_ACTIONS | _PAGING)
 def list_actions() -> activity.ActionPage:
     """List actions and settings changes, newest first. Only admins see those on users and tokens."""
     given = query()
@@ -51,6 +55,7 @@ def list_actions() -> activity.ActionPage:
         with_accounts=allows(g.token.role, "administer"),
         flow=given.get("flow"),
         actor=given.get("actor"),
+        running=query_flag("running"),
         limit=_number("limit", activity.PAGE_SIZE),
         cursor=given.get("cursor"),
     )

@@ -31,6 +31,11 @@ def activity_page() -> Response:
     return render("triage/activity.html", listed=listed, flow=flow, actor=actor, cursor=cursor, flow_names=names)
 
 
+@page("/actions/running")
+def running_actions() -> Response:
+    return render("progress.html", running=activity.list_actions(context(), with_accounts=False, running=True).actions)
+
+
 @page("/actions/<id:action_id>")
 def action_page(action_id: int) -> Response:
     action = activity.get_action(context(), action_id, with_accounts=can("administer"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from flask import request
 
 from errmgr.domain.filters import FILTER_NAMES
-from errmgr.services import heartbeats, intake, rejects, views
+from errmgr.services import activity, heartbeats, intake, rejects, views
 from errmgr_web.current import context
 from errmgr_web.pages.links import errors_url
 from errmgr_web.pages.session import can, user
@@ -53,6 +53,7 @@ class Frame(NamedTuple):
     seconds_behind: float
     """0 while the workers keep up."""
     workers_absent: bool
+    running: list[activity.Action]
 
 
 def frame() -> Frame:
@@ -85,4 +86,5 @@ def frame() -> Frame:
         {"Tracing": tracing, "Files": files, "Settings": settings},
         behind if behind >= BEHIND_SECONDS else 0,
         heartbeats.workers_absent(ctx),
+        activity.list_actions(ctx, with_accounts=False, running=True).actions,
     )

@@ -2,6 +2,7 @@
 import "./live.js";
 import "./times.js";
 import "./copy.js";
+import "./progress.js";
 import { on, onKey, request } from "./dom.js";
 import { confirmed, toast } from "./overlays.js";
 

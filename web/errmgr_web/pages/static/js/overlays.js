@@ -62,4 +62,4 @@ export function toast(message, kind = "done") {
 
 on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
 // One that reports a failure or offers Undo stays until it is dismissed.
-document.querySelectorAll(".toast:not(.error, :has(form))").forEach(fadeLater);
+document.querySelectorAll("#toasts > .toast:not(.error, :has(form))").forEach(fadeLater);

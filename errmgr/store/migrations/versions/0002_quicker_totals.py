@@ -1,0 +1,33 @@
+"""Totals by step without a join, each cause's wording, and the progress of actions."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+Int = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "action_progress",
+        sa.Column("action_id", Int, autoincrement=False, nullable=False),
+        *(sa.Column(name, Int, nullable=False) for name in ("done", "total", "undoing", "noted_at")),
+        sa.PrimaryKeyConstraint("action_id", name=op.f("pk_action_progress")),
+    )
+    # The causes so far have none, so a search reads their errors.
+    op.add_column("causes", sa.Column("wording", sa.Text()))
+
+    for table, name in (("tallies", "cause_id"), ("tallies", "step_id"), ("trends", "step_id")):
+        op.add_column(table, sa.Column(name, Int, server_default=sa.text("0"), nullable=False))
+    op.execute("UPDATE tallies SET cause_id = cohorts.cause_id FROM cohorts WHERE cohorts.id = tallies.cohort_id")
+    op.drop_index("ix_trends_hour", "trends")
+    for table in ("tallies", "trends"):
+        op.execute(f"UPDATE {table} SET step_id = causes.step_id FROM causes WHERE causes.id = {table}.cause_id")
+    op.create_index("ix_trends_hour", "trends", ["hour", "step_id", "occurred", "resolved"])
+
+    op.drop_index("ix_errors_newest", "errors")
+    op.create_index(
+        "ix_errors_newest", "errors", ["status", "occurred_at", "id", "cohort_id", "step_id", "run_id", "resolved_at"]
+    )
