@@ -16,7 +16,7 @@ import click
 
 from errmgr.domain.problems import Problem, Unavailable
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def start_server(url: str, demo: bool) -> WSGIApplication:
@@ -74,4 +74,8 @@ def tune_process() -> None:
     gc.enable()
     if platform.libc_ver()[0] == "glibc":
         # With a heap for each thread, every thread would keep the memory of the largest request that it has seen.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        # Left to itself, glibc moves these two up to fit the largest request, and keeps that much for good.
+        mallopt(_M_MMAP_THRESHOLD, 2 * 1024 * 1024)
+        mallopt(_M_TRIM_THRESHOLD, 8 * 1024 * 1024)

@@ -18,8 +18,6 @@ from errmgr.store.tables import marks
 WAIT_SECONDS = 30
 _READER_CACHE_KB = 2_000
 _WRITER_CACHE_KB = 16_000
-# A transaction that spills the same page twice must go over its part of the log again.
-_SPILL_PAGES = 8_000
 
 # A time-out on idle transactions would miss a process that froze while it was sending or receiving rows.
 _EVICT_FROZEN = text("""
@@ -202,7 +200,6 @@ def _sqlite_engine(address: URL, cache_kb: int, **pool: int) -> Engine:
             PRAGMA secure_delete = FAST;
             PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -{cache_kb};
-            PRAGMA cache_spill = {_SPILL_PAGES};
             PRAGMA wal_autocheckpoint = 10000;
         """)
 
