@@ -7,7 +7,7 @@ import psycopg
 import redis
 
 from benchmarks.load import Server, timed
-from benchmarks.processes import Failed, end, expect, until
+from benchmarks.processes import Failed, end, expect, family, until
 from tests.support.product import Product
 from tests.support.servers import listens, postgres_server, redis_server
 
@@ -51,6 +51,11 @@ class Installation:
         # A request that waits is answered with 200 once it and all before it are applied.
         target = api_path("/events", wait="true")
         until("events to be applied", lambda: self.server.ask("POST", target, _LAST_IN_LINE).status == 200, 1800)
+
+    def wait_until_idle(self):
+        """The search index is built once no events are waiting. Until then a search reads every error."""
+        processes = [process for pid in self.pids for process in family(pid)]
+        until("errmgr to be idle", lambda: sum(process.cpu_percent(2 / len(processes)) for process in processes) < 20)
 
     def restart(self):
         """Returns the seconds from the start of `errmgr serve` to its first answer."""

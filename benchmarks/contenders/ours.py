@@ -3,7 +3,7 @@
 from benchmarks.contenders.common import Contender
 from benchmarks.installation import api_path, installed
 from benchmarks.load import median_read, parts, send_all, timed
-from benchmarks.processes import expect, family, until
+from benchmarks.processes import expect
 
 
 class Errmgr(Contender):
@@ -38,9 +38,7 @@ class Errmgr(Contender):
         return took
 
     def search(self, text, matches):
-        # The search index is built once no events are waiting. Until then a search reads every error.
-        processes = [process for pid in self._errmgr.pids for process in family(pid)]
-        until("errmgr to be idle", lambda: sum(process.cpu_percent(0.5) for process in processes) < 20)
+        self._errmgr.wait_until_idle()
         took, reply = median_read(self.server, api_path("/errors", q=text))
         expect(f"The number of matches for {text}", reply.json()["total"], matches)
         return took

@@ -76,12 +76,14 @@ def _page_parameters(pattern):
 def _lists(bench, api):
     values, common = bench.examples["filter"], bench.examples["common_word"]
     flow, key = {"flow": values["flow"]}, values["traceKey"]
-    searches = [{"q": text} for text in (values["q"], common, "e", "matches nothing")]
+    searches = [{"q": text} for text in (values["q"], common, "e", "matches nothing", "example")]
     filters = [
         *({name: value} | ({"status": "resolved"} if "resolved" in name else {}) for name, value in values.items()),
         *({"status": status} for status in ("resolved", "retrying", "all")),
         *searches,
-        {"assignee": ""},
+        *({name: ""} for name in ("assignee", "traceKey", "batchId")),
+        {"runId": values["runId"], **flow},
+        {"from": values["from"], "status": "all", **flow},
         {"traceKey": key, "status": "all"},
         {"q": common, "status": "all"},
         {"q": common, "tag": values["tag"], **flow},
@@ -89,7 +91,8 @@ def _lists(bench, api):
     for path in (f"{api}/errors", "/errors"):
         yield from ((path, query) for query in filters)
     for path in (f"{api}/causes", "/causes"):
-        yield from ((path, query) for query in (flow, *searches[:2], {"runId": values["runId"]}, {"status": "all"}))
+        narrowed = ({name: values[name]} for name in ("runId", "from", "to"))
+        yield from ((path, query) for query in (flow, *searches[:2], *narrowed, {"status": "all"}))
     yield from ((path, {"by": name}) for path in ("/errors/facet", f"{api}/errors/facets") for name in FACETS)
     yield from (("/search", {"q": text}) for text in (key, common))
     yield from ((path, {"period": "30d"}) for path in ("/", f"{api}/overview"))

@@ -37,8 +37,11 @@ def fill(bench):
         name = f"batches of {bench.shape.batch:,} at {size:,}"
         yield Figure(name, rate, "/s", at_least=_goal(bench, 50), note=_bytes_note(bench, rate))
     yield Figure("ingest at the size against a tenth of it", 100 * rates[1] / rates[0], "%", at_least=70)
-    disk, sent = bench.errmgr.disk_bytes(), bench.shape.bytes
-    yield Figure("disk against the events", disk / sent, " times", 2, note=f"{disk / 1e6:,.0f} MB")
+    loaded, sent = bench.errmgr.disk_bytes(), bench.shape.bytes
+    bench.errmgr.wait_until_idle()
+    disk = bench.errmgr.disk_bytes()
+    note = f"{disk / 1e6:,.0f} MB when idle, {loaded / 1e6:,.0f} MB under load"
+    yield Figure("disk against the events", disk / sent, " times", 2, note=note)
 
 
 def singles(bench):

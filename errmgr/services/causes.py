@@ -21,6 +21,7 @@ from errmgr.store.errors import AnyRow
 from errmgr.store.matches import Matches
 
 SORTS = ("largest", "newest")
+_AT_ONCE = 1_000
 
 
 class Cause(Shape):
@@ -97,13 +98,15 @@ def page(
 
 def described(conn: Connection, ids: Sequence[int]) -> list[Cause]:
     """In the order of `ids`, counting all their errors."""
-    if not ids:
-        return []
-    rows = causes.by_id(conn, ids)
-    parts: defaultdict[int, list[AnyRow]] = defaultdict(list)
-    for part in causes.parts(conn, ids):
-        parts[part.cause_id].append(part)
-    return [_cause(rows[cause_id], parts[cause_id]) for cause_id in ids]
+    listed: list[Cause] = []
+    for start in range(0, len(ids), _AT_ONCE):
+        some = ids[start : start + _AT_ONCE]
+        rows = causes.by_id(conn, some)
+        parts: defaultdict[int, list[AnyRow]] = defaultdict(list)
+        for part in causes.parts(conn, some):
+            parts[part.cause_id].append(part)
+        listed += (_cause(rows[cause_id], parts[cause_id]) for cause_id in some)
+    return listed
 
 
 def recent_counts(ctx: Context, listed: Sequence[Cause], period: str) -> dict[int, list[int]]:

@@ -17,6 +17,7 @@ from errmgr.services.context import Context
 from errmgr.services.flow_rules import key_rule, stored_settings
 from errmgr.services.key_samples import Sampled
 from errmgr.store import event_bodies, flows
+from errmgr.store.matches import Matches
 
 EXAMPLES = 5
 
@@ -100,8 +101,9 @@ def step_health(ctx: Context, flow: str, step: str) -> StepHealth:
 def _sample(conn: Connection, wanted: Filter, step_id: int) -> list[Sampled]:
     # Runs tend to take records in the same order, so their ends hold the same records and can be compared.
     ends = event_bodies.run_ends(conn, step_id, _RUNS)
-    parts = [key_samples.newest(conn, wanted, _OF_EACH_RUN, before=end + 1) for end in ends]
-    parts += [key_samples.newest(conn, wanted, _NEWEST), event_bodies.recent_events(conn, [step_id], _NOT_ERRORS)]
+    matches = Matches(conn, wanted)
+    pages = [*(matches.page(_OF_EACH_RUN, (end + 1, 0)) for end in ends), matches.page(_NEWEST)]
+    parts = [*([id_ for _, id_ in page] for page in pages), event_bodies.recent_events(conn, [step_id], _NOT_ERRORS)]
     # In turns, so that each part is there when large records use up the budget.
     return key_samples.read(conn, filter(None, chain.from_iterable(zip_longest(*parts))))
 

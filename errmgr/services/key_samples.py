@@ -53,8 +53,8 @@ def steps_of(conn: Connection, flow: str) -> dict[str, int]:
     return {step: step_id for (_, step), step_id in flows.step_ids(conn, [flow]).items()}
 
 
-def newest(conn: Connection, wanted: Filter, limit: int, before: int | None = None) -> list[int]:
-    return [id_ for _, id_ in Matches(conn, wanted).page(limit, None if before is None else (before, 0))]
+def newest(conn: Connection, wanted: Filter, limit: int) -> list[int]:
+    return [id_ for _, id_ in Matches(conn, wanted).page(limit)]
 
 
 def read(conn: Connection, ids: Iterable[int], most_bytes: int | None = MOST_BYTES) -> list[Sampled]:

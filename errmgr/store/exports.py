@@ -9,8 +9,8 @@ from errmgr.domain.masking import mask_body
 from errmgr.store import runs
 from errmgr.store import tables as t
 from errmgr.store.cohorts import CLASSIFICATION
+from errmgr.store.conditions import with_trace_key
 from errmgr.store.event_bodies import BODY_SIZE, within
-from errmgr.store.matches import with_trace_key
 from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import Condition, among, fetch_ids, unindexed
 from errmgr.store.tables import errors, events

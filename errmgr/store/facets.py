@@ -21,16 +21,16 @@ _COLUMNS: dict[str, tuple[ColumnElement[Any], int]] = {
     "assignee": (t.cohorts.c.assignee, 1),
     "tag": (t.cohorts.c.tags, 1),
 }
-NAMES = (*_COLUMNS, "causeId", "resolvedReason", "status", "runId")
+_OWN = {"causeId": "cause_id", "resolvedReason": "reason", "status": "status"}
+NAMES = (*_COLUMNS, *_OWN, "runId")
 
 Counts = list[tuple[str, int]]
 """Values with their counts, largest first. An empty value stands for the errors that have none."""
 
 
 def largest(conn: Connection, matches: Matches, name: str, limit: int) -> Counts:
-    counts = matches.counts()
-    own = {"causeId": counts.c.cause_id, "resolvedReason": counts.c.reason, "status": counts.c.status}
-    column, joins = (own[name], 0) if name in own else _COLUMNS[name]
+    counts = matches.counts(by_reason=name == "resolvedReason")
+    column, joins = (counts.c[_OWN[name]], 0) if name in _OWN else _COLUMNS[name]
     total = func.sum(counts.c["count"])
     query = select(column, total).select_from(counts).group_by(column)
     path = (

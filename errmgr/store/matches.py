@@ -1,4 +1,4 @@
-"""Turns a filter into queries."""
+"""Finds the errors that a filter matches, each time by the quickest way."""
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
@@ -13,31 +13,21 @@ from sqlalchemy import (
     Select,
     Subquery,
     func,
-    literal_column,
-    or_,
     select,
     tuple_,
     union_all,
 )
 
 from errmgr.domain.filters import Filter, search_text
-from errmgr.domain.trace_keys import SHOWN, lookup_keys
-from errmgr.store import narrowing, runs, search_index
+from errmgr.store import conditions, runs, search_index
 from errmgr.store import tables as t
-from errmgr.store.sql import IDS_AT_ONCE, Condition, among, contains, fetch_ids, fetch_plain, unindexed
-from errmgr.store.tables import errors, events, tallies
+from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_ids, fetch_plain, unindexed
+from errmgr.store.tables import errors, tallies
 
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
 _FEW = 5_000
 _FEW_COHORTS = 8
 _MOST_KEPT = 200_000
-# From the narrowest to the widest.
-_TRACING = (
-    *("origin_row_identity", "trace_id", "batch_id"),
-    *("origin_column_id", "origin_id", "trans_generator_id", "data_set_id"),
-)
-# Spelt out and not bound, so that the planner sees that the partial indexes apply.
-IS_ERROR = events.c.type == literal_column("'error'")
 
 Position = tuple[int, int]
 """An error's time and id."""
@@ -53,25 +43,28 @@ class Matches:
         self._conn = conn
         self._filter = wanted
         self._as_of = as_of
-        self._steps = narrowing.steps_of(wanted)
-        self._cohorts = narrowing.cohorts_of(conn, wanted, worded)
+        self._pointers = conditions.pointers(conn, wanted)
+        self._steps = conditions.steps_of(wanted)
+        self._cohorts = conditions.cohorts_of(conn, wanted, worded)
 
-    def counts(self) -> Subquery:
-        """Rows of cohort_id, cause_id, status, reason and count. Several may differ in their count alone."""
-        return union_all(*(half._counts() for half in self._halves)).subquery()
+    def counts(self, *, by_reason: bool = False) -> Subquery:
+        """Rows of cohort_id, cause_id, status and count, to be summed. No index has the reason, so it costs more."""
+        return union_all(*(half._counts(by_reason) for half in self._halves)).subquery()
 
-    def _counts(self) -> Select[*tuple[Any, ...]]:
+    def _counts(self, by_reason: bool) -> Select[*tuple[Any, ...]]:
         if self.tallied:
-            return select(*tallies.c["cohort_id", "cause_id", "status", "reason", "count"]).where(
-                *self._tally_conditions
-            )
+            query = select(*tallies.c["cohort_id", "cause_id", "status", "count"]).where(*self._tally_conditions)
+            return query.add_columns(tallies.c.reason) if by_reason else query
         cause_id = select(t.cohorts.c.cause_id).where(t.cohorts.c.id == errors.c.cohort_id).scalar_subquery()
-        reason = errors.c.resolved_reason
-        columns = cause_id.label("cause_id"), errors.c.status, func.coalesce(reason, "").label("reason")
-        query = select(errors.c.cohort_id, *columns, func.count().label("count")).where(*self._conditions())
-        # An index would give the groups in order, but a text search would then fetch every row through it.
-        group = [unindexed(self._conn, c) if self._filter.q else c for c in (errors.c.status, errors.c.cohort_id)]
-        return query.group_by(*group, reason)
+        query = select(errors.c.cohort_id, cause_id.label("cause_id"), errors.c.status, func.count().label("count"))
+        group = errors.c["cohort_id", "status"]
+        if by_reason:
+            reason = errors.c.resolved_reason
+            query = query.add_columns(func.coalesce(reason, "").label("reason")).group_by(reason)
+        elif self._found is None and len(self._checks) == len(self._times):
+            # The index by cohort has all that is needed, in the order of the groups.
+            return query.where(*self._by_cohort).group_by(*group)
+        return query.where(*self._conditions()).group_by(*(unindexed(self._conn, column) for column in group))
 
     def total(self) -> int:
         return sum(half._total() for half in self._halves)
@@ -89,7 +82,7 @@ class Matches:
         conn, wanted = self._conn, self._filter
         if not wanted.q or self._pointers or self._extent[0] <= _FEW:
             return [self]
-        if (worded := narrowing.in_wording(conn, search_text(wanted.q))) is None:
+        if (worded := conditions.in_wording(conn, search_text(wanted.q))) is None:
             return [self]
         textless = replace(wanted, q=None)
         sure = Matches(conn, textless, self._as_of, worded)
@@ -146,10 +139,10 @@ class Matches:
         conn, statuses = self._conn, self._filter.statuses
         if self._found is not None and (len(self._found) <= _FEW or self._pointers):
             yield [among(conn, errors.c.id, self._found)]
-        elif self._is_narrowed and self._extent[1] <= _FEW_COHORTS:
+        elif self._suits_cohorts and self._extent[1] <= _FEW_COHORTS:
             pairs = select(tallies.c.cohort_id, tallies.c.status).where(*self._tally_conditions).distinct()
             for cohort_id, status in conn.execute(pairs).all():
-                yield [errors.c.cohort_id == cohort_id, errors.c.status == status, *self._checks]
+                yield [errors.c.cohort_id == cohort_id, errors.c.status == status, bounds, *self._checks]
         else:
             for status in statuses:
                 yield [errors.c.status == status, *self._placed, bounds, *self._checks]
@@ -173,14 +166,16 @@ class Matches:
         if self._candidates is not None:
             return [errors.c.id.in_(self._candidates), *self._row_by_row]
         # For a text search, reading the table in order beats fetching a large part of it through an index.
-        if self._pointers or (self._filter.q and self._extent[0] * 3 > self._stored):
+        if self._pointers or (self._filter.q and self._extent[0] * 6 > self._stored):
             return self._row_by_row
-        statuses = errors.c.status.in_(self._filter.statuses)
-        # The index by cohort lacks what the other conditions ask for, so it is quick only for a small share.
-        if self._is_narrowed and (self._extent[0] <= _FEW or self._extent[0] * 3 <= self._stored):
-            cohorts = select(tallies.c.cohort_id).where(*self._tally_conditions)
-            return [statuses, errors.c.cohort_id.in_(cohorts), *self._bounds, *self._checks]
-        return [statuses, *self._placed, *self._bounds, *self._checks]
+        if self._suits_cohorts and self._extent[0] * 3 <= self._stored:
+            return self._by_cohort
+        return [errors.c.status.in_(self._filter.statuses), *self._placed, *self._bounds, *self._checks]
+
+    @property
+    def _by_cohort(self) -> list[Condition]:
+        cohorts = errors.c.cohort_id.in_(select(tallies.c.cohort_id).where(*self._tally_conditions))
+        return [cohorts, errors.c.status.in_(self._filter.statuses), *self._bounds, *self._checks]
 
     @property
     def _row_by_row(self) -> list[Condition]:
@@ -226,14 +221,23 @@ class Matches:
 
     @cached_property
     def _tally_conditions(self) -> list[Condition]:
-        conditions = [tallies.c["count"] > 0, tallies.c.status.in_(self._filter.statuses)]
+        counted = [tallies.c["count"] > 0, tallies.c.status.in_(self._filter.statuses)]
         if self._filter.resolved_reason:
-            conditions.append(tallies.c.reason.in_(self._filter.resolved_reason))
-        return conditions + self._among_places(tallies.c.step_id, tallies.c.cohort_id)
+            counted.append(tallies.c.reason.in_(self._filter.resolved_reason))
+        return counted + self._among_places(tallies.c.step_id, tallies.c.cohort_id)
 
     @property
     def _is_narrowed(self) -> bool:
         return self._steps is not None or self._cohorts is not None
+
+    @property
+    def _suits_cohorts(self) -> bool:
+        """The index by cohort has few columns. For a run, say, the one by time saves a look at each row."""
+        wanted = self._filter
+        has_own_index = (
+            wanted.trace_key == "" or (wanted.run_id, wanted.resolved_from, wanted.resolved_to) != (None,) * 3
+        )
+        return self._is_narrowed and (self._extent[0] <= _FEW or not has_own_index)
 
     @property
     def _placed(self) -> list[Condition]:
@@ -252,53 +256,12 @@ class Matches:
     @cached_property
     def _row_conditions(self) -> list[Condition]:
         """What the tallies cannot answer."""
-        conn, wanted = self._conn, self._filter
-        conditions: list[Condition] = []
-        if wanted.run_id is not None:
-            conditions.append(
-                errors.c.run_id.in_(runs.named(wanted.run_id)) if wanted.run_id else errors.c.run_id.is_(None)
-            )
-        occurred_at = unindexed(conn, errors.c.occurred_at)
-        for column, start, end in (
-            (occurred_at, wanted.occurred_from, wanted.occurred_to),
-            (errors.c.resolved_at, wanted.resolved_from, wanted.resolved_to),
-        ):
-            conditions += [] if start is None else [column >= start]
-            conditions += [] if end is None else [column < end]
-        if wanted.trace_key == "":
-            conditions.append(errors.c.lookup_key.is_(None))
-        if wanted.q:
-            conditions.append(contains(conn, errors.c.search_text, search_text(wanted.q)))
-        if self._as_of is not None:
-            conditions.append(unindexed(conn, errors.c.id) <= self._as_of)
-            conditions.append(func.coalesce(errors.c.reopened_mark, 0) <= self._as_of)
-            if wanted.assignee is not None or wanted.tag is not None:
-                conditions.append(func.coalesce(errors.c.labelled_mark, 0) <= self._as_of)
-        return conditions
+        return [*self._times, *conditions.on_errors(self._conn, self._filter, self._as_of)]
 
     @cached_property
-    def _pointers(self) -> list[Condition]:
-        """Conditions that name their errors by id, through another table."""
-        wanted = self._filter
-        given = {name: value for name in _TRACING if (value := getattr(wanted, name)) is not None}
-        leader = None if wanted.trace_key else next((name for name, value in given.items() if value), None)
-        about = [
-            narrowing.equals(events.c[name] if name == leader else unindexed(self._conn, events.c[name]), value)
-            for name, value in given.items()
-        ]
-        if given:
-            about.append(IS_ERROR)
-        if wanted.trace_key:
-            about += with_trace_key(wanted.trace_key)
-        conditions = [errors.c.id.in_(select(events.c.id).where(*about))] if about else []
-        if wanted.action_id is not None:
-            acted = select(t.action_errors.c.error_id).where(t.action_errors.c.action_id == wanted.action_id)
-            conditions.append(errors.c.id.in_(acted))
-        return list(conditions)
-
-
-def with_trace_key(key: str) -> list[Condition]:
-    """The events with this whole key, shown or full, and those about the children of the record with it."""
-    keys = events.c.trace_key, events.c.record_key
-    cut = [func.substr(column, 1, SHOWN) for column in keys] if len(key) == SHOWN else keys
-    return [events.c.lookup_key.in_(lookup_keys(key)), or_(*(column == key for column in cut))]
+    def _times(self) -> list[Condition]:
+        """Without those that the tallies show to be true of every match, as "the last 24 hours" often is."""
+        start, end = self._filter.occurred_from, self._filter.occurred_to
+        occurred_at = unindexed(self._conn, errors.c.occurred_at)
+        since = [occurred_at >= start] if start is not None and start > self._extent[2] else []
+        return [*since, occurred_at < end] if end is not None and end <= self._extent[3] else since

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Subquery,
     Table,
     Text,
+    UnaryExpression,
     any_,
     cast,
     column,
@@ -27,6 +28,7 @@ from sqlalchemy import (
     true,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.sql.operators import custom_op
 
 # In a list and as JSON, a million ids would take 60 MB.
 IDS_AT_ONCE = 50_000
@@ -53,6 +55,11 @@ def among(conn: Connection, target: ColumnElement[Any], values: Collection[int] 
     if is_sqlite(conn):
         return target.in_(listed(values))
     return target == any_(literal(list(values), postgresql.ARRAY(target.type)))
+
+
+def none_among(conn: Connection, target: ColumnElement[int], ids: Select[int]) -> Condition:
+    """NOT IN, which PostgreSQL would run anew for each row once the ids outgrow its memory."""
+    return target.not_in(ids) if is_sqlite(conn) else ~ids.where(ids.selected_columns[0] == target).exists()
 
 
 def fetch_by_digest(
@@ -142,7 +149,7 @@ def refresh_statistics(conn: Connection, tables: Sequence[Table]) -> None:
 def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
     """Keeps SQLite off this column's index. It has no statistics to choose by, while the tallies tell us the sizes."""
     if is_sqlite(conn):
-        return target + ("" if target.type.python_type is str else 0)
+        return UnaryExpression(target, operator=custom_op("+"), type_=target.type)
     return target
 
 

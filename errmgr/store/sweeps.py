@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Table, delete, func, select, true, update
 
 from errmgr.store import expiring_events, rekeys, removal
 from errmgr.store import tables as t
+from errmgr.store.conditions import IS_ERROR
 from errmgr.store.database import current_mark
-from errmgr.store.matches import IS_ERROR
 from errmgr.store.sql import Condition, among, fetch_ids, greatest, prefer_indexes, upsert
 from errmgr.store.tables import errors, events
 from errmgr.store.tables.notifications import outbox

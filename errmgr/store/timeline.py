@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection, func, select, true, tuple_
 
 from errmgr.domain.trace_keys import lookup_keys
+from errmgr.store.conditions import with_trace_key
 from errmgr.store.errors import AnyRow
-from errmgr.store.matches import Position, with_trace_key
+from errmgr.store.matches import Position
 from errmgr.store.remnants import IS_WHOLE
 from errmgr.store.sql import among, is_sqlite
 from errmgr.store.tables import causes, cohorts, errors, events, flows, runs, steps

@@ -197,6 +197,7 @@ errors = Table(
     CheckConstraint("(status = 'resolved') = (resolved_reason IS NOT NULL)", name="ck_errors_resolved_has_reason"),
     Index("ix_errors_newest", "status", "occurred_at", "id", "cohort_id", "step_id", "run_id", "resolved_at"),
     Index("ix_errors_cohort", "cohort_id", "status", "occurred_at"),
+    partial("ix_errors_keyless", "status", "occurred_at", "id", "cohort_id", "step_id", where="lookup_key IS NULL"),
     partial("ix_errors_standing", "lookup_key", "step_id", where="caught_by IS NULL AND lookup_key IS NOT NULL"),
 )
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, Select, func, select, text
 
 from errmgr.domain.text import digest
 from errmgr.domain.trace_keys import SHOWN
+from errmgr.store.conditions import IS_ERROR
 from errmgr.store.errors import AnyRow
-from errmgr.store.matches import IS_ERROR
 from errmgr.store.sql import among, unindexed
 from errmgr.store.tables import errors, events, flows, steps
 from errmgr.store.tables.core import WITH_ORIGIN

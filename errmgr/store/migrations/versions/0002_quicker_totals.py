@@ -31,3 +31,11 @@ def upgrade() -> None:
     op.create_index(
         "ix_errors_newest", "errors", ["status", "occurred_at", "id", "cohort_id", "step_id", "run_id", "resolved_at"]
     )
+    keyless = sa.text("lookup_key IS NULL")
+    op.create_index(
+        "ix_errors_keyless",
+        "errors",
+        ["status", "occurred_at", "id", "cohort_id", "step_id"],
+        sqlite_where=keyless,
+        postgresql_where=keyless,
+    )
