@@ -1,11 +1,14 @@
 """Kinds of load. Each makes its events, and keeps count of what they should leave in the store."""
 
 import random
+import sqlite3
 import time
+from operator import itemgetter
 
 import msgspec
 
 from benchmarks.workload import Workload
+from examples import flights
 
 WORDS = """account address balance bundle carrier channel contact contract coupon credit currency deposit district
 invoice journal ledger licence location manifest margin pallet partner payment period premium project quota rebate
@@ -31,12 +34,15 @@ class Standard:
     def shape(self, event):
         """Changes a standard event in place."""
 
+    def about(self, event):
+        return event["record"]["id"], event.get("childIndex")
+
     def body(self, count):
         events = self._workload.events(count)
         for event in events:
             self.shape(event)
             self.sent += 1
-            about = event["record"]["id"], event.get("childIndex")
+            about = self.about(event)
             if "type" not in event:
                 self.errors += 1
                 self.open.add(about)
@@ -125,8 +131,37 @@ class MostlyExports(MostlySuccesses):
     others = {"type": "exported", "step": "export-orders"}
 
 
+class Flights(Standard):
+    """The rows of examples/flights.py, which needs its data installed. 1 in 5 fails."""
+
+    flows, largest = 1, 270_000
+    settings = {"export": {"traceKeyTemplate": flights.KEY}}
+
+    def __init__(self, generation=0):
+        super().__init__(generation)
+        data = flights.data_folder()
+        self._rows, self._database = flights.flights(data), flights.open_database(":memory:", data)
+        self._year = 2013 + generation
+
+    def shape(self, event):
+        if (row := next(self._rows, None)) is None:
+            self._rows, self._year = flights.flights(flights.data_folder()), self._year + 1
+            row = next(self._rows)
+        event["record"] = row | {"year": self._year}
+        del event["code"], event["message"]
+        try:
+            self._database.execute(flights.LOAD_FLIGHT, row)
+            event["type"] = "success"
+        except sqlite3.IntegrityError as error:
+            event.update(code=error.sqlite_errorname, message=str(error))
+
+    def about(self, event):
+        return itemgetter("year", "month", "day", "carrier", "flight", "origin")(event["record"])
+
+
 SHAPES = {
     "standard": Standard,
+    "flights": Flights,
     "large-records": LargeRecords,
     "children": ManyChildren,
     "one-key": OneKey,

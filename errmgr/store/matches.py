@@ -8,7 +8,6 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import (
     ColumnElement,
-    CompoundSelect,
     Connection,
     Select,
     Subquery,
@@ -164,7 +163,7 @@ class Matches:
     def _search(self) -> list[Condition]:
         """Every condition, written so that the narrowest one leads."""
         if self._candidates is not None:
-            return [errors.c.id.in_(self._candidates), *self._row_by_row]
+            return [among(self._conn, errors.c.id, self._candidates), *self._row_by_row]
         # For a text search, reading the table in order beats fetching a large part of it through an index.
         if self._pointers or (self._filter.q and self._extent[0] * 6 > self._stored):
             return self._row_by_row
@@ -184,7 +183,7 @@ class Matches:
         return [status, *self._placed, *self._checks]
 
     @cached_property
-    def _candidates(self) -> CompoundSelect[int] | None:
+    def _candidates(self) -> list[int] | None:
         if not self._filter.q or self._pointers or self._extent[0] <= _FEW:
             return None
         causes = select(tallies.c.cause_id).where(*self._tally_conditions) if self._is_narrowed else None

@@ -75,7 +75,8 @@ def keep_others_out(conn: Connection, tables: Sequence[Table], *, readers_too: b
 
 
 def empty(conn: Connection, tables: Sequence[Table]) -> None:
-    search_index.drop(conn)
+    if is_sqlite(conn):  # On PostgreSQL that would shut readers out. There it empties along with the errors.
+        search_index.drop(conn)
     # Not TRUNCATE, which would show those who are reading an empty store.
     for table in reversed(tables):
         if table.name != "heartbeats":  # Those processes are still running.

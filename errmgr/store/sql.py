@@ -45,15 +45,11 @@ def is_sqlite(conn: Connection) -> bool:
     return conn.dialect.name == "sqlite"
 
 
-def listed(values: Collection[int] | Collection[str]) -> Select[Any]:
-    """For SQLite."""
-    return select(column("value")).select_from(func.json_each(msgspec.json.encode(list(values)).decode()))
-
-
 def among(conn: Connection, target: ColumnElement[Any], values: Collection[int] | Collection[str]) -> Condition:
     """IN, with any number of values in one parameter."""
     if is_sqlite(conn):
-        return target.in_(listed(values))
+        listed = func.json_each(msgspec.json.encode(list(values)).decode())
+        return target.in_(select(column("value")).select_from(listed))
     return target == any_(literal(list(values), postgresql.ARRAY(target.type)))
 
 

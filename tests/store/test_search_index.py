@@ -1,3 +1,4 @@
+import io
 import random
 
 import pytest
@@ -5,17 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from errmgr.services import backups
 from errmgr.store import matches, search_index
 from errmgr.store.tables import causes
 from tests.support.api import error
 
-LETTERS = 'abAß" %*-é'
+LETTERS = 'abAß" %*-é_/\\'
 
 
 @pytest.fixture(autouse=True)
 def index_early(monkeypatch):
     monkeypatch.setattr(search_index, "LEAST_NEW", 5)
-    monkeypatch.setattr(search_index, "_PART", 7)
+    for kind in (search_index.FullTextTable, search_index.TrigramTable):
+        monkeypatch.setattr(kind, "PART", 7)
     monkeypatch.setattr(matches, "_FEW", 0)
 
 
@@ -34,7 +37,7 @@ def test_search_finds_the_same_in_the_index_and_in_what_it_does_not_hold_yet(api
 
     check()
     with api.ctx.database.read() as conn:
-        assert (search_index.candidates(conn, "abc", None) is not None) == api.ctx.database.is_sqlite
+        assert search_index.candidates(conn, "abc", None) == []
 
 
 WORDINGS = (
@@ -102,3 +105,25 @@ def test_search_follows_new_keys_and_deleted_flows(api):
     api.work()
     api.call("DELETE", "/flows/crm")
     assert (api.open_keys(q="new3"), api.open_keys(q="old3")) == (["new3"], [])
+
+
+def test_search_follows_a_restore(api):
+    api.send(*(error(f"old{n}") for n in range(9)))
+    file = io.BytesIO()
+    backups.back_up(api.ctx.config, file)
+    api.send(*(error(f"new{n}") for n in range(9)))
+    backups.restore(api.ctx.config, file, replace=True)
+    assert (api.open_keys(q="old3"), api.open_keys(q="new3")) == (["old3"], [])
+    api.send(*(error(f"newer{n}") for n in range(9)))
+    assert (api.open_keys(q="old3"), api.open_keys(q="wer3")) == (["old3"], ["newer3"])
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_search_works_without_the_extension_and_takes_it_up_later(api):
+    for command, indexed in (("DROP", False), ("CREATE", True)):
+        with api.ctx.database.write() as conn:
+            conn.exec_driver_sql(f"{command} EXTENSION pg_trgm")
+        api.send(*(error(f"{command}{n}") for n in range(9)))
+        assert api.open_keys(q="drop3") == ["DROP3"]
+        with api.ctx.database.read() as conn:
+            assert (search_index.candidates(conn, "drop3", None) is not None) == indexed

@@ -39,3 +39,7 @@ def upgrade() -> None:
         sqlite_where=keyless,
         postgresql_where=keyless,
     )
+
+    if op.get_bind().dialect.name == "postgresql":
+        # For the search index. Where the server lacks it or forbids it, searches go without.
+        op.execute("DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS pg_trgm; EXCEPTION WHEN OTHERS THEN NULL; END $$")
