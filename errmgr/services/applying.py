@@ -22,11 +22,11 @@ from errmgr.store.arrivals import Arrival
 
 log = logging.getLogger(__name__)
 
-# Large enough to spread the cost of a commit, and small enough to keep other writers' wait short.
-BATCH_BYTES = 4 * 1024 * 1024
+# Large enough to spread the cost of a commit, and small enough to keep the memory low and other writers' wait short.
+BATCH_BYTES = 7 * 1024 * 1024
 _POLL_SECONDS = 0.004
 _MOST_NOTES = 200
-_BATCHES_IN_A_ROW = 8
+_SECONDS_IN_A_ROW = 2.0
 
 
 class _Prepared(NamedTuple):
@@ -54,21 +54,21 @@ def apply_batch(ctx: Context) -> bool:
             batch = _take(ctx, conn)
             if batch and batch.claim.more:
                 checkpoints.allow_long_log(conn)
-        for left in reversed(range(_BATCHES_IN_A_ROW)):
-            if batch is None:
-                return False
+        until, more = time.monotonic() + _SECONDS_IN_A_ROW, False
+        while batch:
             claim = batch.claim
             try:
-                batch = _apply(ctx, batch, helper if claim.more and left else None)
+                more, batch = (
+                    claim.more,
+                    _apply(ctx, batch, helper if claim.more and time.monotonic() < until else None),
+                )
             except BaseException as error:
                 with ctx.database.write() as conn:
                     claims.release(conn, claim.holder)
                 if isinstance(error, _Overtaken):
-                    break
+                    return True
                 raise
-            if batch is None:
-                return claim.more
-    return True
+    return more
 
 
 @contextmanager
@@ -179,6 +179,7 @@ def _commit(
         else:
             lines = _store(conn, arrivals, ctx.clock())
         rejects.add(conn, failed)
+        arrivals.clear()  # Their memory is for the next batch.
         claims.release(conn, claim.holder)
         following = None
         if helper and not ctx.stopping.is_set():
