@@ -40,6 +40,12 @@ def _rekeyed(_: str, detail: Detail) -> str:
     return f"re-keyed {counted(detail['rekeyed'])}{duplicates}"
 
 
+def _token(detail: Detail) -> str:
+    """A token that was given no name has one that begins with its role."""
+    kind = f"{detail['role']} token "
+    return kind + str(detail["name"]).removeprefix(kind)
+
+
 # Each takes the number of errors in words, and the action's detail.
 _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
     "resolve": lambda errors, _: f"resolved {errors}",
@@ -78,8 +84,8 @@ _WORDINGS: dict[str, Callable[[str, Detail], str]] = {
     "change_role": lambda _, d: f"changed the role of {d['name']} to {d['role']}",
     "remove_user": lambda _, d: f"removed the user {d['name']}",
     "password_link": lambda _, d: f"made a password link for {d['name']}",
-    "create_token": lambda _, d: f"created the {d['role']} token {d['name']}",
-    "revoke_token": lambda _, d: f"revoked the {d['role']} token {d['name']}",
+    "create_token": lambda _, d: f"created the {_token(d)}",
+    "revoke_token": lambda _, d: f"revoked the {_token(d)}",
 }
 
 

@@ -83,3 +83,8 @@ def test_only_admins_see_what_was_done_to_users_and_tokens(api):
     assert created["summary"] == "created the operator token op"
     assert api.get("/actions", token=operator)["actions"] == []
     assert api.request("GET", f"/actions/{created['id']}", token=operator).status_code == 404
+
+
+def test_token_without_a_name_is_told_by_its_last_characters(api):
+    token = api.post("/tokens", {"role": "viewer"})
+    assert api.get("/actions")["actions"][0]["summary"] == f"created the viewer token {token['hint']}"

@@ -1,10 +1,14 @@
 """Working the error list in Chromium."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from errmgr.config import Config
+from errmgr.services.context import Context
+from errmgr.store import progress
 from tests.support.api import error, success
 from tests.support.browser import MARKUP, PHONE, assert_accessible, refresh
 
@@ -246,3 +250,28 @@ def test_huge_values_fit_a_phone_and_are_still_copied_whole(visit, site, flow):
     assert page.evaluate("document.body.textContent.length") < 50_000
     page.get_by_label("Close the error").click()
     expect(keys(page)).to_be_visible()
+
+
+def test_large_action_shows_its_progress_to_who_waits_and_who_comes_later(visit_product, product):
+    product.send(error(1), error(2))
+    page, ctx = visit_product(), Context.open(Config(product.folder / "data"))
+    action_id = product.api("POST", "/errors/resolve", {"filter": {"traceKey": "2"}})["actionId"]
+
+    def note(done):
+        with ctx.database.write() as conn:
+            progress.note(conn, action_id, progress.Progress(done, 40_000), ctx.clock())
+
+    with closing(ctx.database):
+        page.goto("/errors")
+        # The form stays busy, as it does for as long as its reply takes.
+        page.route("**/errors/resolve", lambda route: route.fulfill(status=204))
+        tick(page, 1)
+        button(page, "Resolve").click()
+        for done in (10_000, 20_000):
+            note(done)
+            expect(page.locator("#progress")).to_contain_text(f"{done:,} of 40,000 done")
+        page.goto("/causes")
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", "20000")
+        assert_accessible(page)
+        note(40_000)
+        expect(page.get_by_role("progressbar")).to_have_count(0)
