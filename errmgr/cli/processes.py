@@ -41,7 +41,8 @@ def _start(url: str, demo: bool) -> WSGIApplication:
     logs.configure()
     ctx = context()
     app = create_app(ctx)
-    click.echo(f"errmgr is running at {url}, with its data in {ctx.config.data_dir}")
+    place = ctx.config.data_dir if ctx.database.is_sqlite else "PostgreSQL"
+    click.echo(f"errmgr is running at {url}, with its data in {place}")
     if not users.has_admin(ctx):
         click.echo(f"Set up the admin with this one-time link: {url}{users.new_link(ctx)}")
     tune_process()

@@ -74,10 +74,10 @@ def _key(ctx: Context, conn: Connection, job: AnyRow) -> Write:
     ids = event_bodies.within(((row[0], row[1]) for row in found.values()), PART_BYTES)
     if len(ids) == PART or len(ids) < len(found):
         upto = ids[-1]
-    keys, moved = [], set()
+    keys, moved, messages = [], set(), key_changes.messages(conn, ids)
     for event_id, body in event_bodies.bodies(conn, ids):
         _, _, step_id, *old = found[event_id]
-        keys.append(key := _new_key(event_id, body, rules[step_id]))
+        keys.append(key := _new_key(event_id, body, messages[event_id], rules[step_id]))
         if key.search_text is not None and old != [key.record_key, key.child, key.trace_key]:
             moved.add(event_id)
 
@@ -100,11 +100,10 @@ def _key(ctx: Context, conn: Connection, job: AnyRow) -> Write:
     return write
 
 
-def _new_key(event_id: int, body: bytes, rule: KeyRule) -> NewKey:
+def _new_key(event_id: int, body: bytes, message: str | None, rule: KeyRule) -> NewKey:
     event = parse_event(body)
     new = rule.identify(event.record, event.child_index, event.child, event.trace_key)
-    event.mask_texts()
-    text = search_text(new.trace_key, event.code, event.message) if event.type == "error" else None
+    text = search_text(new.trace_key, event.code, message) if event.type == "error" else None
     return NewKey(
         event_id, new.lookup_key, new.record_key, new.child, new.trace_key, new.explanation, rule.signature, text
     )

@@ -45,6 +45,7 @@ def _store_new(conn: Connection, new: list[Arrival], now: int) -> list[str]:
         _write(conn, part, _settle(conn, part), now)
     if replies:
         settle_replies(conn, replies, now)
+        runs.note_failed_retries(conn, ((a.run_id, a.occurred_at) for a in outcomes.values() if a.failed and a.run_id))
         composing.carry_over(conn, replies)
         _write(conn, list(outcomes.values()), [], now)
     _count_batches(conn, new)

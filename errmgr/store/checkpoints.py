@@ -23,7 +23,7 @@ def allow_long_log(conn: Connection) -> None:
 def empty_idle_log(database: Database) -> None:
     """Gives its space back, unless it is in use."""
     with database.bare() as conn:
-        log = Path(f"{conn.engine.url.database}-wal").stat()
+        log = Path(f"{conn.exec_driver_sql('PRAGMA database_list').all()[0].file}-wal").stat()
         if log.st_size < _SMALL_BYTES or time.time() - log.st_mtime < QUIET_SECONDS:
             return
         # Emptying keeps the writers out. So the copying goes first, and no reader is waited for.

@@ -61,6 +61,12 @@ def stale_events(
     return conn.execute(query.order_by(events.c.id).limit(limit)).all()
 
 
+def messages(conn: Connection, ids: Collection[int]) -> dict[int, str | None]:
+    """As they are shown and searched, with their credentials masked."""
+    rows = conn.execute(select(events.c.id, events.c.message).where(among(conn, events.c.id, ids)))
+    return {id_: message for id_, message in rows}  # noqa: C416
+
+
 def keep_old_keys(conn: Connection, job_id: int, ids: Collection[int]) -> None:
     present = select(literal(job_id, Int), *events.c["id", *KEY_COLUMNS]).where(among(conn, events.c.id, ids))
     conn.execute(upsert(conn, old_keys).from_select(old_keys.c.keys(), present).on_conflict_do_nothing())

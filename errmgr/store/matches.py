@@ -209,9 +209,8 @@ class Matches:
         _, _, first_at, last_at = self._extent
         wanted = self._filter
         if wanted.run_id:
-            span = select(func.min(t.runs.c.first_at), func.max(t.runs.c.last_at))
-            began, ended = self._conn.execute(span.where(t.runs.c.id.in_(runs.named(wanted.run_id)))).one()
-            first_at, last_at = max(first_at, began or 0), min(last_at, ended or 0)
+            began, ended = runs.span(self._conn, wanted.run_id)
+            first_at, last_at = max(first_at, began), min(last_at, ended)
         if wanted.occurred_from is not None:
             first_at = max(first_at, wanted.occurred_from)
         if wanted.occurred_to is not None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import Connection, Select, Table, func, select, update
 
 from errmgr.domain.text import digest
-from errmgr.store.sql import add_up, among, fetch_by_digest, unindexed
+from errmgr.store.sql import add_up, among, fetch_by_digest, greatest, unindexed
 from errmgr.store.tables import runs
 
 _COUNTERS = {"error": "errors", "success": "successes", "exported": "exported", "ignored": "ignored"}
@@ -14,6 +14,20 @@ _COUNTERS = {"error": "errors", "success": "successes", "exported": "exported", 
 
 def named(name: str) -> Select[int]:
     return select(runs.c.id).where(runs.c.name_digest == digest(name))
+
+
+def span(conn: Connection, name: str) -> tuple[int, int]:
+    """The times between which the errors of the runs with this name occurred."""
+    last_at = greatest(conn, runs.c.last_at, runs.c.retried_until)
+    query = select(func.min(runs.c.first_at), func.max(last_at)).where(runs.c.id.in_(named(name)))
+    began, ended = conn.execute(query).one()
+    return began or 0, ended or 0
+
+
+def note_failed_retries(conn: Connection, failures: Iterable[tuple[int, int]]) -> None:
+    """Takes the run and the time of each new error."""
+    for run_id, at in dict(sorted(failures)).items():
+        conn.execute(update(runs).where(runs.c.id == run_id, runs.c.retried_until < at).values(retried_until=at))
 
 
 def record(

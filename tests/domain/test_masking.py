@@ -195,3 +195,14 @@ def test_mask_cannot_be_moved_to_where_it_would_show(edit):
     real = {"url": f"https://ann:{SECRET}@erp.example", "header": {"name": "Cookie", "value": SECRET}}
     with pytest.raises(InvalidInput, match="whole value"):
         unmask(mask(real) | edit, real)
+
+
+@pytest.mark.parametrize("beside", [{}, {"author": "Ann"}])
+@pytest.mark.parametrize("name", ["API - Key", "client__key", "Private   ::   Key", "api.key"])
+def test_key_is_masked_whatever_stands_between_its_words(name, beside):
+    for record in ({name: SECRET}, {"name": name, "value": SECRET}):
+        assert SECRET.encode() not in mask_body(json.dumps({"record": record | beside}).encode())
+
+
+def test_token_that_stands_as_a_name_in_broken_json_is_masked():
+    assert b"abcdefghij" not in mask_body(b'{"record": {"ghp_abcdefghijklmnopqrstuvwxyz0123456789": "ann",}}')

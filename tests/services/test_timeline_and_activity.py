@@ -86,5 +86,5 @@ def test_only_admins_see_what_was_done_to_users_and_tokens(api):
 
 
 def test_token_without_a_name_is_told_by_its_last_characters(api):
-    token = api.post("/tokens", {"role": "viewer"})
-    assert api.get("/actions")["actions"][0]["summary"] == f"created the viewer token {token['hint']}"
+    token, _ = tokens.create_token(api.ctx, "viewer", None, "tests")
+    assert api.get("/actions")["actions"][0]["summary"] == f"created the viewer token {token.hint}"

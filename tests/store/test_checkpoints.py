@@ -11,7 +11,9 @@ from tests.support.api import Api, error
 
 def test_idle_log_gives_its_space_back_but_waits_for_no_reader(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "QUIET_SECONDS", -1)
-    api, log = Api(Context.open(Config(tmp_path))), tmp_path / "errmgr.db-wal"
+    (tmp_path / "elsewhere").touch()
+    (tmp_path / "errmgr.db").symlink_to(tmp_path / "elsewhere")
+    api, log = Api(Context.open(Config(tmp_path))), tmp_path / "elsewhere-wal"
     with closing(api.ctx.database) as database:
         with database.read() as reader:
             reader.execute(select(marks)).all()

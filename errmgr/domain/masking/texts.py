@@ -11,8 +11,8 @@ Span = tuple[int, int]
 Hide = Callable[[object], str]
 
 _HINTS = (*HINTS, "basic ", "eyj", "k_live_", "k_test_", "ghp_", "github_pat_", "xox", "emt_", "whsec_")
-_KINDS_BEFORE = "|".join(f"(?<={kind}{'.' * gap}key)" for kind in KINDS_OF_KEY for gap in (0, 1))
-_KEY_HINT = re.compile(f"key(?:{_KINDS_BEFORE})")
+# Backwards, so that the search can leap from one "key" to the next.
+_KEY_HINT = re.compile(rf"yek[\W_]*+(?:{'|'.join(kind[::-1] for kind in KINDS_OF_KEY)})")
 _URL_HINT = re.compile(r'://(?:[^\s"/@]*+@|[^\s"/:]*+:[^\d/]|[^\s"]{0,40}?/(?:services|webhooks?b?2?|bot\d++:))')
 _URL_NAMES = r"(?:sig|(?:x-\w{1,8}-)?signature|key|code|sas|hmac|j?sessionid)=(?=[^\s&\"'#]{16})"
 _PARAMETER_HINT = re.compile(f"[?&;]{_URL_NAMES}")
@@ -64,7 +64,7 @@ def may_hold_credential(text: str) -> bool:
     for hint in _HINTS:
         if hint in text:
             return True
-    if "key" in text and _KEY_HINT.search(text):
+    if "key" in text and _KEY_HINT.search(text[::-1]):
         return True
     return bool(("://" in text and _URL_HINT.search(text)) or ("=" in text and _PARAMETER_HINT.search(text)))
 

@@ -16,9 +16,8 @@ _NAMING = frozenset(
     ("flow", "step", "traceKey", "eventId", "runId", "attemptId", "batchId", "traceId", "code", "origin")
 )
 _LABELS = ("name", "key", "Name", "Key")
-_NAME = re.compile(r'"(\w{1,64}+)":', re.ASCII)
+_NAME = re.compile(r'"([^"]{1,64}+)":')
 _MOST_NAMES = 20
-_looks_suspect = lru_cache(8192)(may_hold_credential)
 _ESCAPED_ASCII = re.compile(r"\\(?:/|u00[2-7])")
 # A shorter secret would be found in ordinary words and numbers.
 _SHORTEST_ECHO = 6
@@ -100,10 +99,16 @@ def _may_have_one(text: str) -> bool:
     """Many records have a field such as `author` or `page_token`, whose name alone looks suspect."""
     if not may_hold_credential(text):
         return False
-    suspect = [name for name in set(_NAME.findall(text)) if _looks_suspect(name)]
-    if not 0 < len(suspect) <= _MOST_NAMES or names_credential(suspect):
+    names = set(_NAME.findall(text))
+    suspect = [name for name in names if _only_looks_suspect(name)]
+    if not 0 < len(suspect) <= _MOST_NAMES or names_credential(names):
         return True
     return may_hold_credential(re.sub(rf'"(?<!\\")(?:{"|".join(sorted(suspect))})":', '"":', text))
+
+
+@lru_cache(8192)
+def _only_looks_suspect(name: str) -> bool:
+    return name.isidentifier() and may_hold_credential(name) and mask_text(name) == name
 
 
 def _mask_event(fields: dict[str, Any], hide: Hide) -> dict[str, Any]:

@@ -10,19 +10,19 @@ from errmgr.store.tables import cohorts, errors
 _LONGEST_PATTERN = 60
 # Whatever the locale, pg_trgm indexes these.
 _TRIGRAM = re.compile("[a-z0-9]{3}")
-_index = table("search_index", column("id", BigInteger), column("cause_id", BigInteger), column("text", Text))
+_index = table("errmgr_search", column("id", BigInteger), column("cause_id", BigInteger), column("text", Text))
 _CREATE = """
-    CREATE TABLE search_index (id bigint PRIMARY KEY, cause_id bigint NOT NULL, text text NOT NULL);
-    CREATE INDEX search_index_causes ON search_index (cause_id);
-    CREATE INDEX search_index_trigrams ON search_index USING gin (text gin_trgm_ops);
-    CREATE FUNCTION search_index_follow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-        IF TG_OP = 'DELETE' THEN DELETE FROM search_index WHERE id = old.id;
-        ELSE UPDATE search_index SET text = new.search_text WHERE id = old.id AND text <> new.search_text;
+    CREATE TABLE errmgr_search (id bigint PRIMARY KEY, cause_id bigint NOT NULL, text text NOT NULL);
+    CREATE INDEX errmgr_search_causes ON errmgr_search (cause_id);
+    CREATE INDEX errmgr_search_trigrams ON errmgr_search USING gin (text gin_trgm_ops);
+    CREATE FUNCTION errmgr_search_follow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF TG_OP = 'DELETE' THEN DELETE FROM errmgr_search WHERE id = old.id;
+        ELSE UPDATE errmgr_search SET text = new.search_text WHERE id = old.id AND text <> new.search_text;
         END IF;
         RETURN NULL;
     END $$;
-    CREATE TRIGGER search_index_follow AFTER DELETE OR UPDATE OF search_text ON errors
-    FOR EACH ROW EXECUTE FUNCTION search_index_follow()
+    CREATE TRIGGER errmgr_search_follow AFTER DELETE OR UPDATE OF search_text ON errors
+    FOR EACH ROW EXECUTE FUNCTION errmgr_search_follow()
 """
 
 
@@ -45,7 +45,7 @@ class TrigramTable:
         self._conn.exec_driver_sql(_CREATE)
 
     def drop(self) -> None:
-        self._conn.exec_driver_sql("DROP FUNCTION search_index_follow CASCADE; DROP TABLE search_index")
+        self._conn.exec_driver_sql("DROP FUNCTION errmgr_search_follow CASCADE; DROP TABLE errmgr_search")
 
     def add(self, after: int, last_id: int) -> None:
         cause_id = select(cohorts.c.cause_id).where(cohorts.c.id == errors.c.cohort_id).scalar_subquery()

@@ -79,6 +79,8 @@ runs = numbered(
     required("last_at", Int),
     *(counter(name) for name in ("errors", "successes", "exported", "ignored")),
     required("name", Text),
+    # A failed retry leaves an error in the run, which may have ended long before.
+    counter("retried_until"),
     UniqueConstraint("name_digest", "step_id"),
     Index(None, "step_id", "last_at"),
 )

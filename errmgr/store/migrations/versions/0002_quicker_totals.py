@@ -1,4 +1,4 @@
-"""Totals by step without a join, each cause's wording, and the progress of actions."""
+"""Columns and indexes for quicker totals and searches, the progress of actions, and retries' reach past a run."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -26,6 +26,13 @@ def upgrade() -> None:
     for table in ("tallies", "trends"):
         op.execute(f"UPDATE {table} SET step_id = causes.step_id FROM causes WHERE causes.id = {table}.cause_id")
     op.create_index("ix_trends_hour", "trends", ["hour", "step_id", "occurred", "resolved"])
+
+    op.add_column("runs", sa.Column("retried_until", Int, server_default=sa.text("0"), nullable=False))
+    op.execute("""
+        UPDATE runs SET retried_until = latest.at
+        FROM (SELECT run_id, max(occurred_at) AS at FROM errors GROUP BY run_id) AS latest
+        WHERE latest.run_id = runs.id AND latest.at > runs.last_at
+    """)
 
     op.drop_index("ix_errors_newest", "errors")
     op.create_index(
