@@ -1,13 +1,17 @@
 """errmgr with its default settings, in one of the set-ups that users run."""
 
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlencode
 
 import psycopg
 import redis
 
 from benchmarks.load import Server, timed
-from benchmarks.processes import Failed, end, expect, family, until
+from benchmarks.processes import Failed, end, expect, until
+from errmgr.config import Config
+from errmgr.store import search_index
+from errmgr.store.database import Database
 from tests.support.product import Product
 from tests.support.servers import listens, postgres_server, redis_server
 
@@ -54,8 +58,14 @@ class Installation:
 
     def wait_until_idle(self):
         """The search index is built once no events are waiting. Until then a search reads every error."""
-        processes = [process for pid in self.pids for process in family(pid)]
-        until("errmgr to be idle", lambda: sum(process.cpu_percent(2 / len(processes)) for process in processes) < 20)
+        with closing(Database(Config(self.product.folder / "data", self.database_url or None).database())) as database:
+
+            def is_indexed():
+                with database.read() as conn:
+                    return not search_index.is_behind(conn)
+
+            until("the search index", is_indexed, 600, pause=0.5)
+        time.sleep(2)  # For SQLite's log to be emptied.
 
     def restart(self):
         """Returns the seconds from the start of `errmgr serve` to its first answer."""

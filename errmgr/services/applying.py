@@ -23,7 +23,7 @@ from errmgr.store.arrivals import Arrival
 log = logging.getLogger(__name__)
 
 # Large enough to spread the cost of a commit, and small enough to keep the memory low and other writers' wait short.
-BATCH_BYTES = 7 * 1024 * 1024
+BATCH_BYTES = 5 * 1024 * 1024
 _POLL_SECONDS = 0.004
 _MOST_NOTES = 200
 _SECONDS_IN_A_ROW = 2.0

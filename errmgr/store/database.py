@@ -16,8 +16,8 @@ from errmgr.domain.problems import InvalidInput, Unavailable
 from errmgr.store.tables import marks
 
 WAIT_SECONDS = 30
-_READER_CACHE_KB = 2_000
-_WRITER_CACHE_KB = 16_000
+_READER_CACHE_KB = 1_000
+_WRITER_CACHE_KB = 10_000
 
 # A time-out on idle transactions would miss a process that froze while it was sending or receiving rows.
 _EVICT_FROZEN = text("""
