@@ -20,7 +20,7 @@ from sqlalchemy import (
 from errmgr.domain.filters import Filter, search_text
 from errmgr.store import conditions, runs, search_index
 from errmgr.store import tables as t
-from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_ids, fetch_plain, unindexed
+from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_ids, fetch_plain, is_sqlite, unindexed
 from errmgr.store.tables import errors, tallies
 
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
@@ -60,8 +60,8 @@ class Matches:
         if by_reason:
             reason = errors.c.resolved_reason
             query = query.add_columns(func.coalesce(reason, "").label("reason")).group_by(reason)
-        elif self._found is None and len(self._checks) == len(self._times):
-            # The index by cohort has all that is needed, in the order of the groups.
+        elif is_sqlite(self._conn) and self._found is None and len(self._checks) == len(self._times):
+            # The index by cohort has all that is needed, in order. PostgreSQL would still look at each new row.
             return query.where(*self._by_cohort).group_by(*group)
         return query.where(*self._conditions()).group_by(*(unindexed(self._conn, column) for column in group))
 
