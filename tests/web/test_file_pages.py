@@ -29,7 +29,7 @@ def test_a_report_is_narrowed_on_the_page_and_downloaded(visit, site, flow):
     page.locator("[name=step]").select_option("import")
     page.locator("#period").select_option("24")
     expect(page.locator("#sample:not([aria-busy]) tbody tr")).to_have_count(2)
-    expect(page.get_by_text(MARKUP)).to_be_visible()
+    expect(page.get_by_role("table").get_by_text(MARKUP)).to_be_visible()
     assert_accessible(page)
     rows = csv.DictReader(downloaded(page, page.get_by_role("button", name="Download CSV").click))
     assert [(row["traceKey"], row["type"]) for row in rows] == [("1", "error"), ("2", "success")]
