@@ -119,10 +119,11 @@ def note_repeats(conn: Connection, run_by_fingerprint: Mapping[bytes, str]) -> N
 def only_flow(conn: Connection, ids: Sequence[int]) -> str | None:
     """The flow of these errors, if they all have the same."""
     found: set[str] = set()
+    names = select(t.flows.c.name).join_from(t.steps, t.flows).distinct().limit(2)
     for start in range(0, len(ids), IDS_AT_ONCE):
-        steps = select(errors.c.step_id).where(among(conn, errors.c.id, ids[start : start + IDS_AT_ONCE]))
-        names = select(t.flows.c.name).join_from(t.steps, t.flows).where(t.steps.c.id.in_(steps)).distinct()
-        found.update(conn.scalars(names.limit(2)))
+        # In one query, PostgreSQL may go through the ids again for each step.
+        steps = select(errors.c.step_id).where(among(conn, errors.c.id, ids[start : start + IDS_AT_ONCE])).distinct()
+        found.update(conn.scalars(names.where(among(conn, t.steps.c.id, fetch_ids(conn, steps)))))
         if len(found) > 1:
             return None
     return min(found, default=None)

@@ -20,12 +20,14 @@ from sqlalchemy import (
 from errmgr.domain.filters import Filter, search_text
 from errmgr.store import conditions, runs, search_index
 from errmgr.store import tables as t
-from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_ids, fetch_plain, is_sqlite, unindexed
+from errmgr.store.sql import IDS_AT_ONCE, Condition, among, fetch_ids, fetch_plain, is_sqlite, never_indexed, unindexed
 from errmgr.store.tables import errors, tallies
 
 # Up to this many matches are quicker to collect and sort than to find by walking back in time.
 _FEW = 5_000
+# Each of these gives a whole page, of which the best are kept.
 _FEW_COHORTS = 8
+_MOST_GATHERED = 20_000
 _MOST_KEPT = 200_000
 
 Position = tuple[int, int]
@@ -130,15 +132,15 @@ class Matches:
             query, first_at = query.where(tuple_(*position) > after), max(first_at, after[0])
         elif after:
             query, last_at = query.where(tuple_(*position) < after), min(last_at, after[0])
-        walks = self._walks(errors.c.occurred_at.between(first_at, last_at))
+        walks = self._walks(errors.c.occurred_at.between(first_at, last_at), limit)
         return [(at, id_) for walk in walks for at, id_ in fetch_plain(self._conn, query.where(*walk))]
 
-    def _walks(self, bounds: Condition) -> Iterator[list[Condition]]:
+    def _walks(self, bounds: Condition, limit: int) -> Iterator[list[Condition]]:
         """Conditions that between them cover the matches. Each follows one index in order of time, or finds few."""
         conn, statuses = self._conn, self._filter.statuses
         if self._found is not None and (len(self._found) <= _FEW or self._pointers):
             yield [among(conn, errors.c.id, self._found)]
-        elif self._suits_cohorts and self._extent[1] <= _FEW_COHORTS:
+        elif self._suits_cohorts and self._extent[1] <= min(_FEW_COHORTS, 1 + _MOST_GATHERED // limit):
             pairs = select(tallies.c.cohort_id, tallies.c.status).where(*self._tally_conditions).distinct()
             for cohort_id, status in conn.execute(pairs).all():
                 yield [errors.c.cohort_id == cohort_id, errors.c.status == status, bounds, *self._checks]
@@ -180,7 +182,7 @@ class Matches:
     def _row_by_row(self) -> list[Condition]:
         """Every condition, for errors that are reached by their ids."""
         status = unindexed(self._conn, errors.c.status).in_(self._filter.statuses)
-        return [status, *self._placed, *self._checks]
+        return [status, *self._among_places(errors.c.step_id, never_indexed(errors.c.cohort_id)), *self._checks]
 
     @cached_property
     def _candidates(self) -> list[int] | None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from errmgr.domain.masking import mask_body
 from errmgr.store import event_bodies
 from errmgr.store.database import current_mark
-from errmgr.store.sql import Condition, among, unindexed
+from errmgr.store.sql import Condition, among, fetch_ids, unindexed
 from errmgr.store.tables import causes, cohorts, errors, events, tallies
 
 # Multiples of the golden ratio spread evenly, and never fall into step with data that repeats every nth row.
@@ -61,8 +61,9 @@ def bodies(conn: Connection, ids: Sequence[int]) -> list[bytes]:
 
 
 def _of_causes(conn: Connection, which: Condition, statuses: Sequence[str], size: int) -> list[int]:
-    cohort_ids = select(cohorts.c.id).join_from(cohorts, causes).where(which)
-    counted = tallies.c.cohort_id.in_(cohort_ids), tallies.c.status.in_(statuses)
+    # As values, so that PostgreSQL's planner sees how many errors they have.
+    cohort_ids = fetch_ids(conn, select(cohorts.c.id).join_from(cohorts, causes).where(which))
+    counted = among(conn, tallies.c.cohort_id, cohort_ids), tallies.c.status.in_(statuses)
     total = int(conn.scalar(select(func.sum(tallies.c["count"])).where(*counted)) or 0)
     if not total:
         return []
@@ -71,11 +72,11 @@ def _of_causes(conn: Connection, which: Condition, statuses: Sequence[str], size
         # So many of all events are wanted ones that trying ids finds enough of them sooner than the index would.
         conditions = [
             among(conn, errors.c.id, _spread(1, newest, int(share * newest))),
-            unindexed(conn, errors.c.cohort_id).in_(cohort_ids),
+            among(conn, unindexed(conn, errors.c.cohort_id), cohort_ids),
             unindexed(conn, errors.c.status).in_(statuses),
         ]
     else:
-        conditions = [errors.c.cohort_id.in_(cohort_ids), errors.c.status.in_(statuses)]
+        conditions = [among(conn, errors.c.cohort_id, cohort_ids), errors.c.status.in_(statuses)]
         if share < 1:
             conditions.append(errors.c.id % _PRIME * int(_GOLDEN * _PRIME) % _PRIME < int(share * _PRIME))
     return _evenly_ordered(conn.scalars(select(errors.c.id).where(*conditions)).all())[:size]

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    LargeBinary,
     Row,
     Select,
     Subquery,
@@ -29,6 +30,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.sql.operators import custom_op
+from sqlalchemy.types import NullType
 
 # In a list and as JSON, a million ids would take 60 MB.
 IDS_AT_ONCE = 50_000
@@ -50,7 +52,18 @@ def among(conn: Connection, target: ColumnElement[Any], values: Collection[int] 
     if is_sqlite(conn):
         listed = func.json_each(msgspec.json.encode(list(values)).decode())
         return target.in_(select(column("value")).select_from(listed))
-    return target == any_(literal(list(values), postgresql.ARRAY(target.type)))
+    return target == any_(_array(target, list(values)))
+
+
+def _array(target: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[Any]:
+    return cast(literal(_array_value(target, values), NullType()), postgresql.ARRAY(target.type))
+
+
+def _array_value(target: ColumnElement[Any], values: Sequence[Any]) -> str | list[Any]:
+    """PostgreSQL's driver is ten times slower on a list than on text. Without escapes, JSON is nearly that text."""
+    if isinstance(target.type, LargeBinary) or b"\\" in (text := msgspec.json.encode(values)):
+        return list(values)
+    return f"{{{text[1:-1].decode()}}}"
 
 
 def none_among(conn: Connection, target: ColumnElement[int], ids: Select[int]) -> Condition:
@@ -64,7 +77,7 @@ def fetch_by_digest(
     """`among` for binary values, which JSON cannot carry."""
     values = list(digests)
     if not is_sqlite(conn):
-        return conn.execute(query.where(target == any_(literal(values, postgresql.ARRAY(target.type))))).all()
+        return conn.execute(query.where(target == any_(_array(target, values)))).all()
     parts = (values[start : start + _SQLITE_VARIABLES] for start in range(0, len(values), _SQLITE_VARIABLES))
     return [row for part in parts for row in conn.execute(query.where(target.in_(part))).all()]
 
@@ -115,7 +128,7 @@ def given(conn: Connection, columns: Sequence[ColumnElement[Any]], rows: Sequenc
         values = (func.json_extract(each.c.value, f"$[{at}]").label(c.name) for at, c in enumerate(columns))
         # With a limit SQLite keeps this a query of its own, and so reads each row's JSON once.
         return select(*values).limit(len(rows)).subquery()
-    arrays = (literal([row[at] for row in rows], postgresql.ARRAY(c.type)) for at, c in enumerate(columns))
+    arrays = (_array(c, [row[at] for row in rows]) for at, c in enumerate(columns))
     return select(*(func.unnest(array).label(c.name) for array, c in zip(arrays, columns, strict=True))).subquery()
 
 
@@ -144,9 +157,12 @@ def refresh_statistics(conn: Connection, tables: Sequence[Table]) -> None:
 
 def unindexed(conn: Connection, target: ColumnElement[Any]) -> ColumnElement[Any]:
     """Keeps SQLite off this column's index. It has no statistics to choose by, while the tallies tell us the sizes."""
-    if is_sqlite(conn):
-        return UnaryExpression(target, operator=custom_op("+"), type_=target.type)
-    return target
+    return never_indexed(target) if is_sqlite(conn) else target
+
+
+def never_indexed(target: ColumnElement[Any]) -> ColumnElement[Any]:
+    """Keeps PostgreSQL off it too, where the column is a number. Its planner then has no statistics on it."""
+    return UnaryExpression(target, operator=custom_op("+"), type_=target.type)
 
 
 def contains(conn: Connection, target: ColumnElement[Any], text: str) -> Condition:
@@ -240,7 +256,7 @@ def _run_on_rows(
         else:
             arrays = ", ".join(f"%s::{_postgres_type(conn, table, name)}[]" for name in names)
             aliases = ", ".join(f"column{number}" for number in range(1, len(names) + 1))
-            parameters = list(map(list, columns))
+            parameters = [_array_value(table.c[name], values) for name, values in zip(names, columns, strict=True)]
             cursor.execute(statement.format(f"unnest({arrays}) AS given ({aliases})"), parameters)
 
 

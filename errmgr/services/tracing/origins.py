@@ -65,13 +65,13 @@ def errors_of_origins(ctx: Context, examples: Sequence[int], wanted: Mapping[str
 def list_origins(ctx: Context, wanted: Filter) -> Origins:
     with ctx.database.read() as conn:
         matches = Matches(conn, wanted)
-        ids = {error_id for _, error_id in matches.page(SAMPLE + 1)}
-        complete = len(ids) <= SAMPLE
+        # Errors with an origin may be few, and lie behind a flood of others. Or else the matches may be few.
+        traced = lineage.newest_with_origin(conn, SAMPLE + 1)
+        ids, complete = set(matches.among(traced)), len(traced) <= SAMPLE
         if not complete:
-            # Errors with an origin may be few, and lie behind a flood of others.
-            traced = lineage.newest_with_origin(conn, SAMPLE + 1)
-            complete = len(traced) <= SAMPLE
-            ids = set(matches.among(traced)) | (set() if complete else ids)
+            newest_matches = matches.page(SAMPLE + 1)
+            ids.update(error_id for _, error_id in newest_matches)
+            complete = len(newest_matches) <= SAMPLE
         groups = sorted(lineage.origin_groups(conn, ids), key=lambda group: (-group.errors, -group.newest))
         newest = errors.listed(conn, [group.newest for group in groups[:LISTED]])
         mark = current_mark(conn)

@@ -10,7 +10,7 @@ from errmgr.domain.text import digest
 from errmgr.domain.trace_keys import SHOWN
 from errmgr.store.conditions import IS_ERROR
 from errmgr.store.errors import AnyRow
-from errmgr.store.sql import among, unindexed
+from errmgr.store.sql import among, fetch_ids, unindexed
 from errmgr.store.tables import errors, events, flows, steps
 from errmgr.store.tables.core import WITH_ORIGIN
 from errmgr.store.tables.tracing import batch_steps, item_keys, items
@@ -101,9 +101,9 @@ def events_in_batch(conn: Connection, batch: str, places: Sequence[AnyRow], keys
 
 
 def newest_with_origin(conn: Connection, limit: int) -> list[int]:
-    """The errors that name an origin store or row, whatever their status."""
+    """The errors that name an origin store or row, whatever their status, in no order."""
     query = select(events.c.id).where(text(f"({WITH_ORIGIN})"), IS_ERROR)
-    return list(conn.scalars(query.order_by(events.c.id.desc()).limit(limit)))
+    return fetch_ids(conn, query.order_by(events.c.id.desc()).limit(limit))
 
 
 def origin_groups(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:

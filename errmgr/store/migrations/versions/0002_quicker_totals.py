@@ -50,3 +50,10 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
         # For the search index. Where the server lacks it or forbids it, searches go without.
         op.execute("DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS pg_trgm; EXCEPTION WHEN OTHERS THEN NULL; END $$")
+        # Totals read only an index while the table is freshly vacuumed. By default a fifth of it must change first.
+        op.execute("""
+            ALTER TABLE errors SET (
+                autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_insert_scale_factor = 0.01,
+                autovacuum_analyze_scale_factor = 0.01, autovacuum_vacuum_cost_limit = 2000
+            )
+        """)
