@@ -1,5 +1,9 @@
 """Names the record or child that an event is about: the override matrix, and what tells look-alikes apart."""
 
+import marshal
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -11,6 +15,7 @@ from errmgr.domain.text import digest, visible
 
 SHOWN = 128
 SEPARATOR = " - "
+_FEW_SIBLINGS = 50
 
 
 class Identity(msgspec.Struct, frozen=True, gc=False):
@@ -72,7 +77,7 @@ class KeyRule:
             child = siblings[child_index]
         child_key, child_why = self._child_key(child, record)
         if child_key is not None:
-            mark = f"key:{self._place(child_key, child, child_index, siblings, record)}:{child_key}"
+            mark = f"key:{self._place(child_key, child, child_index, holder, siblings, record)}:{child_key}"
         else:
             mark = f"content:{digest(child).hex()}" if child_index is None else f"index:{child_index}"
 
@@ -145,19 +150,38 @@ class KeyRule:
                     return [name], value
         return [], []
 
-    def _place(self, key: str, child: Any, index: int | None, siblings: list[Any], record: Any) -> str:
+    def _place(
+        self, key: str, child: Any, index: int | None, holder: list[str], siblings: list[Any], record: Any
+    ) -> str:
         """Tells the child from siblings with the same key. Where its order is unknown, it errs towards duplicates."""
 
-        def sharing(others: list[Any]) -> int:
-            return sum(self._child_key(other, record)[0] == key for other in others)
+        def sharing(count: int) -> int:
+            keys = _known_keys(self, holder, record) if count > _FEW_SIBLINGS else []
+            # Threads that race write the same keys to the same places.
+            known = len(keys)
+            keys[known:count] = [self._child_key(other, record)[0] for other in siblings[known:count]]
+            return keys[:count].count(key)
 
         if index is None and child in siblings:
             index = siblings.index(child)
         if index is None:
-            return "0" if sharing(siblings) <= 1 else digest(child).hex()
+            return "0" if sharing(len(siblings)) <= 1 else digest(child).hex()
         if index < len(siblings) and self._child_key(siblings[index], record)[0] == key:
-            return str(sharing(siblings[:index]))
+            return str(sharing(index))
         return f"at{index}"
+
+
+def _known_keys(rule: KeyRule, holder: list[str], record: Any) -> list[str | None]:
+    """The keys of the record's first children, to be added to. Each child's event brings the whole record again."""
+    # Unlike == and JSON, marshal tells every type apart. It refuses a Decimal.
+    with suppress(ValueError):
+        return _list_for(rule, sha256(marshal.dumps((holder, record), 2)).digest())
+    return []
+
+
+@lru_cache(maxsize=4)
+def _list_for(*_: object) -> list[str | None]:
+    return []
 
 
 def _without(record: Any, path: list[str]) -> Any:
