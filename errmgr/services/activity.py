@@ -102,7 +102,7 @@ def _cause_id(detail: Mapping[str, Any]) -> int:
     return int(detail.get("causeId") or (detail.get("filter") or {}).get("causeId") or 0)
 
 
-def _action(row: AnyRow, detail: dict[str, Any], cause: AnyRow | None, under_way: Progress | None) -> Action:
+def _action(row: AnyRow, detail: dict[str, Any], cause: causes.Named | None, under_way: Progress | None) -> Action:
     # A mute that has no errors yet is still worth undoing, and one that has run out no longer is.
     live = cause is not None and "endedBy" not in detail if row.kind == "mute" else row.has_errors
     return Action(

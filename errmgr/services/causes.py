@@ -1,6 +1,6 @@
 """Lists causes, and acts on one as a whole."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -87,9 +87,9 @@ def page(
     counts = Matches(conn, wanted).counts()
     rows = causes.ranked(conn, counts, newest_first=sort == "newest", limit=limit and limit + 1, after=after)
     shown = rows[:limit]
-    listed = described(conn, [row.id for row in shown])
+    listed = described(conn, [row[0] for row in shown])
     for cause, row in zip(listed, shown, strict=True):
-        cause.count, cause.open, cause.retrying = int(row.size), int(row.open), int(row.retrying)
+        _, cause.count, cause.open, cause.retrying = row
         if wanted.classification is not None:
             cause.classification = wanted.classification or None
     next_cursor = f"{listed[-1].count}_{listed[-1].id}" if len(rows) > len(shown) else None
@@ -102,7 +102,7 @@ def described(conn: Connection, ids: Sequence[int]) -> list[Cause]:
     for start in range(0, len(ids), _AT_ONCE):
         some = ids[start : start + _AT_ONCE]
         rows = causes.by_id(conn, some)
-        parts: defaultdict[int, list[AnyRow]] = defaultdict(list)
+        parts: defaultdict[int, list[causes.Part]] = defaultdict(list)
         for part in causes.parts(conn, some):
             parts[part.cause_id].append(part)
         listed += (_cause(rows[cause_id], parts[cause_id]) for cause_id in some)
@@ -155,10 +155,10 @@ def choose_class(ctx: Context, cause_id: int, choice: ClassChoice, actor: str) -
             log.add(conn, "classify", actor, ctx.clock(), cause.flow, detail)
 
 
-def _cause(row: AnyRow, parts: Sequence[AnyRow]) -> Cause:
-    sizes: Counter[str] = Counter()
+def _cause(row: causes.Named, parts: Sequence[causes.Part]) -> Cause:
+    sizes = {"open": 0, "retrying": 0, "resolved": 0, "muted": 0}
     for part in parts:
-        sizes[part.reason if part.reason == "muted" else part.status] += int(part.size)
+        sizes[part.reason if part.reason == "muted" else part.status] += part.size
     # Producers may send different classes for one cause. The commonest among the errors that still stand speaks for it.
     leading = max(parts, key=lambda part: (part.status != "resolved", part.size), default=None)
     return Cause(
@@ -168,7 +168,7 @@ def _cause(row: AnyRow, parts: Sequence[AnyRow]) -> Cause:
         flow=row.flow,
         step=row.step,
         code=row.code,
-        count=sizes.total(),
+        count=sum(sizes.values()),
         open=sizes["open"],
         retrying=sizes["retrying"],
         first_at=to_datetime(min(part.first_at for part in parts)) if parts else None,

@@ -1,13 +1,13 @@
 """Reads causes, and changes what people have decided about them."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, ScalarSelect, Subquery, case, func, select, tuple_, update
+from sqlalchemy import BigInteger, ColumnElement, Connection, ScalarSelect, Subquery, case, func, select, tuple_, update
 
 from errmgr.store.cohorts import CLASSIFICATION
 from errmgr.store.errors import AnyRow
-from errmgr.store.sql import among
+from errmgr.store.sql import among, fetch_plain
 from errmgr.store.tables import causes, cohorts, errors, flows, steps, tallies
 
 _PLACED = select(causes, flows.c.name.label("flow"), steps.c.name.label("step")).select_from(
@@ -16,21 +16,49 @@ _PLACED = select(causes, flows.c.name.label("flow"), steps.c.name.label("step"))
 _TALLIED = cohorts.join(tallies, tallies.c.cohort_id == cohorts.c.id)
 
 
+class Named(NamedTuple):
+    id: int
+    flow: str
+    step: str
+    code: str | None
+    title: str
+    chosen_class: str | None
+    derived_class: str | None
+    muted_until: int | None
+
+
+class Part(NamedTuple):
+    """Some of a cause's errors."""
+
+    cause_id: int
+    status: str
+    reason: str
+    classification: str | None
+    size: int
+    first_at: int
+    last_at: int
+
+
+def _sum(values: ColumnElement[int]) -> ColumnElement[int]:
+    return func.sum(values).cast(BigInteger)  # PostgreSQL would give a Decimal.
+
+
 def get(conn: Connection, cause_id: int) -> AnyRow | None:
     return conn.execute(_PLACED.where(causes.c.id == cause_id)).first()
 
 
-def by_id(conn: Connection, ids: Collection[int]) -> dict[int, AnyRow]:
-    return {row.id: row for row in conn.execute(_PLACED.where(among(conn, causes.c.id, ids)))}
+def by_id(conn: Connection, ids: Collection[int]) -> dict[int, Named]:
+    query = _PLACED.with_only_columns(*_PLACED.selected_columns[Named._fields]).where(among(conn, causes.c.id, ids))
+    return {row[0]: Named._make(row) for row in fetch_plain(conn, query)}
 
 
 def ranked(
     conn: Connection, counts: Subquery, *, newest_first: bool, limit: int | None, after: tuple[int, int] | None
 ) -> Sequence[AnyRow]:
     """Sums `Matches.counts` by cause. Rows of id, size, open and retrying. `after` is a row's size and id."""
-    cause_id, size = counts.c.cause_id, func.sum(counts.c["count"])
+    cause_id, size = counts.c.cause_id, _sum(counts.c["count"])
     by_status = (
-        func.sum(case((counts.c.status == status, counts.c["count"]), else_=0)).label(status)
+        _sum(case((counts.c.status == status, counts.c["count"]), else_=0)).label(status)
         for status in ("open", "retrying")
     )
     query = select(cause_id.label("id"), size.label("size"), *by_status).group_by(cause_id)
@@ -53,17 +81,17 @@ def _edge_of_tally(aggregate: Any) -> ScalarSelect[Any]:
     return select(aggregate(errors.c.occurred_at)).where(*alike).scalar_subquery()
 
 
-def parts(conn: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
-    """Everything counted for these causes: cause_id, status, reason, classification, size, first_at and last_at."""
+def parts(conn: Connection, ids: Collection[int]) -> list[Part]:
+    """Everything counted for these causes."""
     group = cohorts.c.cause_id, tallies.c.status, tallies.c.reason, CLASSIFICATION.label("classification")
     query = select(
         *group,
-        func.sum(tallies.c["count"]).label("size"),
+        _sum(tallies.c["count"]).label("size"),
         func.min(_edge_of_tally(func.min)).label("first_at"),
         func.max(_edge_of_tally(func.max)).label("last_at"),
     )
     query = query.select_from(_TALLIED.join(causes)).where(among(conn, causes.c.id, ids), tallies.c["count"] > 0)
-    return conn.execute(query.group_by(*group)).all()
+    return list(map(Part._make, fetch_plain(conn, query.group_by(*group))))
 
 
 def labels(conn: Connection, cause_id: int) -> Sequence[AnyRow]:
