@@ -1,4 +1,7 @@
+import gc
+import shutil
 import uuid
+from contextlib import contextmanager
 
 import pytest
 import sqlalchemy
@@ -16,6 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    """What has been imported stays, so the collector need not go through it time after time."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     try:
@@ -28,14 +37,35 @@ def postgres():
             yield url, conn
 
 
+@contextmanager
+def new_database(postgres, template="template1"):
+    url, conn = postgres
+    name = f"test_{uuid.uuid4().hex}"
+    conn.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+    yield url.removesuffix("postgres") + name
+    conn.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture
 def postgres_url(postgres):
     """A new, empty database."""
-    url, conn = postgres
-    name = f"test_{uuid.uuid4().hex}"
-    conn.exec_driver_sql(f"CREATE DATABASE {name}")
-    yield url.removesuffix("postgres") + name
-    conn.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    with new_database(postgres) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres, tmp_path_factory):
+    """The name of a database to copy, which is quicker than to migrate."""
+    with new_database(postgres) as url:
+        Context.open(Config(tmp_path_factory.mktemp("migrated"), url)).database.close()
+        yield url.rpartition("/")[2]
+
+
+@pytest.fixture(scope="session")
+def migrated_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated") / "data"
+    Context.open(Config(folder)).database.close()
+    return folder
 
 
 @pytest.fixture
@@ -46,12 +76,20 @@ def redis_url():
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
-    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    """Empty, unless the test has a `ctx`."""
+    if request.param == "sqlite":
+        yield None
+        return
+    template = request.getfixturevalue("migrated_postgres") if "ctx" in request.fixturenames else "template1"
+    with new_database(request.getfixturevalue("postgres"), template) as url:
+        yield url
 
 
 @pytest.fixture
-def ctx(tmp_path, database_url):
+def ctx(tmp_path, database_url, migrated_folder):
     """A migrated store, once on each database, with a clock that the test moves."""
+    if database_url is None:
+        shutil.copytree(migrated_folder, tmp_path / "data")
     context = Context.open(Config(tmp_path / "data", database_url))
     context.clock = Clock()
     yield context
@@ -78,8 +116,9 @@ def make_product(tmp_path):
 
 
 @pytest.fixture
-def product(make_product):
+def product(make_product, migrated_folder):
     """`errmgr serve`, running with nothing else."""
     running = make_product()
+    shutil.copytree(migrated_folder, running.folder / "data")
     running.serve()
     return running

@@ -1,6 +1,12 @@
 """The API inside the test's own process, with the worker's job done on demand."""
 
 import json
+from functools import cache, partial
+from unittest.mock import patch
+
+from flask import Flask
+from jinja2 import MemcachedBytecodeCache
+from werkzeug.routing import Rule
 
 from errmgr.services import tokens
 from errmgr.services.work import do_waiting_work
@@ -37,10 +43,31 @@ def success(key=None, at=None, **fields):
     return error(key, at, **{"type": "success", "message": None, **fields})
 
 
+class _LazyRule(Rule):
+    def _compile_builder(self, append_unknown=True):
+        compiled = cache(partial(super()._compile_builder, append_unknown))
+        return lambda *args, **values: compiled()(*args, **values)
+
+
+class _CompiledTemplates(dict):
+    set = dict.__setitem__
+
+
+_TEMPLATES = MemcachedBytecodeCache(_CompiledTemplates())
+
+
+def _quick_app(ctx):
+    """Compiling every route and template anew would take a third of a test's time."""
+    with patch.object(Flask, "url_rule_class", _LazyRule):
+        app = create_app(ctx)
+    app.jinja_env.bytecode_cache = _TEMPLATES
+    return app
+
+
 class Api:
     def __init__(self, ctx, token=None):
         self.ctx = ctx
-        self.app = create_app(ctx)
+        self.app = _quick_app(ctx)
         self.client = self.app.test_client()
         self.token = token or tokens.create_token(ctx, "admin", "tests", "tests")[1]
 
