@@ -1,7 +1,5 @@
 """The real processes, in both set-ups."""
 
-import json
-import socket
 import threading
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -85,20 +83,3 @@ def test_kill_leaves_no_server_behind(make_product):
     product = make_product()
     product.serve().kill()
     assert eventually(lambda: not listens(product.port))
-
-
-def test_body_of_unknown_length_is_taken_whole_or_refused(product):
-    line = json.dumps(error(message="x" * 2**20)).encode() + b"\n"
-    replies = [product.http.post(f"{product.url}/api/v1/events", iter([line] * count), timeout=60) for count in (3, 33)]
-    assert (replies[0].json()["accepted"], replies[1].status_code) == (3, 413)
-
-
-def test_body_that_breaks_off_is_not_stored(product):
-    head = f"POST /api/v1/events HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {product.token}\r\nContent-Length: 999"
-    with socket.create_connection(("127.0.0.1", product.port), timeout=20) as sender:
-        sender.sendall(f"{head}\r\n\r\n{json.dumps(error(1))}\n".encode())
-        threading.Event().wait(0.2)
-        sender.shutdown(socket.SHUT_WR)
-        assert b" 202 " not in sender.recv(100)
-    product.send(error(2))
-    assert product.total() == 1

@@ -7,6 +7,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from errmgr.domain.bodies import MAX_REQUEST_BYTES
 
+CHUNKED = "errmgr.chunked"
+"""Set in the environ where a body came with no length. Granian gives no sign if such a body broke off."""
+
 _PIECE = 1024 * 1024
 _MOST_DISCARDED = 8 * MAX_REQUEST_BYTES
 
@@ -18,7 +21,7 @@ def gateway(app: WSGIApplication) -> WSGIApplication:
             # With no length to go by, Werkzeug would cut a body off at the limit and not refuse it.
             body = incoming.read(MAX_REQUEST_BYTES + 1)
             del environ["HTTP_TRANSFER_ENCODING"]
-            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body)), CHUNKED: True})
         # Werkzeug then checks that the whole body came, so a sender that died is not taken for one that finished.
         environ.pop("wsgi.input_terminated", None)
 

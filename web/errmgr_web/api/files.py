@@ -10,7 +10,7 @@ from errmgr.domain.shapes import convert
 from errmgr.services import downloads, importing
 from errmgr_web import attachments
 from errmgr_web.api.errors import FILTER
-from errmgr_web.api.inputs import query, query_filter, query_flag, raw_body
+from errmgr_web.api.inputs import query, query_filter, query_flag, whole_file
 from errmgr_web.api.routing import caller, route
 from errmgr_web.current import context
 
@@ -64,5 +64,5 @@ def import_file() -> importing.Imported:
     """
     given: dict[str, object] = {**query(), "complete": query_flag("complete")}
     name = str(given.pop("name", "upload"))
-    reading = importing.open_file(context(), io.BytesIO(raw_body()), name, convert(given, Options))
+    reading = importing.open_file(context(), io.BytesIO(whole_file()), name, convert(given, Options))
     return importing.import_file(context(), reading, caller(), may_act=allows(g.token.role, "act"))
