@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from sqlalchemy import Engine, event
 
@@ -65,13 +67,15 @@ def test_runs_come_newest_first_with_their_counts_by_step(api):
 
 def test_more_flows_and_causes_need_no_more_queries(api):
     def queries():
-        statements = []
+        statements, own_thread = [], threading.current_thread()
 
         def note(*arguments):
-            statements.append(arguments[2])
+            if threading.current_thread() is own_thread:
+                statements.append(arguments[2])
 
         event.listen(Engine, "before_cursor_execute", note)
         for path in ("/overview", "/overview/shop", "/causes", "/actions", "/timeline"):
+            api.ctx.recent.clear()  # Or the token would be read again whenever a second has passed.
             api.get(path, **({"traceKey": "1"} if path == "/timeline" else {}))
         event.remove(Engine, "before_cursor_execute", note)
         return len(statements)
