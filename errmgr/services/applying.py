@@ -27,6 +27,8 @@ BATCH_BYTES = 5 * 1024 * 1024
 _POLL_SECONDS = 0.004
 _MOST_NOTES = 200
 _SECONDS_IN_A_ROW = 2.0
+_SMALL_BYTES = 200_000
+_LONGEST_REST_SECONDS = 0.25
 
 
 class _Prepared(NamedTuple):
@@ -56,7 +58,7 @@ def apply_batch(ctx: Context) -> bool:
                 checkpoints.allow_long_log(conn)
         until, more = time.monotonic() + _SECONDS_IN_A_ROW, False
         while batch:
-            claim = batch.claim
+            claim, began = batch.claim, time.monotonic()
             try:
                 more, batch = (
                     claim.more,
@@ -68,7 +70,15 @@ def apply_batch(ctx: Context) -> bool:
                 if isinstance(error, _Overtaken):
                     return True
                 raise
+            ctx.rest_until = time.monotonic() + _rest(claim, time.monotonic() - began)
     return more
+
+
+def _rest(claim: claims.Claim, seconds_taken: float) -> float:
+    """Senders wait while a batch is stored. With no rest few of them get in, so the next batch is as small again."""
+    if claim.size > _SMALL_BYTES:
+        return 0
+    return min((len(claim.ids) - 1) * seconds_taken / 3, _LONGEST_REST_SECONDS)
 
 
 @contextmanager

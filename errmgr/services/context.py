@@ -27,7 +27,12 @@ class Context:
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the process is shutting down. Long work then ends after the batch in hand."""
     applying: threading.Lock = field(default_factory=threading.Lock)
+    rest_until: float = 0
+    """By `time.monotonic`. A worker that is woken sooner lets more events gather first."""
     recent: dict[object, tuple[float, Any]] = field(default_factory=dict)
+
+    def rest_left(self) -> float:
+        return max(self.rest_until - time.monotonic(), 0)
 
     def recently(self, key: object, read: Callable[[], T]) -> T:
         """What `read` gave within the last second, for what every request needs. None is not remembered."""

@@ -24,6 +24,8 @@ Spot = tuple[int, int]
 class Claim(NamedTuple):
     holder: str
     ids: list[int]
+    size: int
+    """Of the requests' events, in bytes."""
     more: bool
     """Whether other requests are waiting."""
     abandoned: bool
@@ -65,7 +67,8 @@ def take(conn: Connection, most_bytes: int, now: int) -> Claim | None:
         insert(claims), {"holder": holder, "first_id": ids[0], "last_id": ids[-1], "until": now + HOLD, "suspect": stop}
     )
     fatal = _spot(stop) if last and stop and stop == last.suspect else None
-    return Claim(holder, ids, len(waiting) > len(ids), last is not None, fatal, _spot(stop) if stop else None)
+    taken = sum(size for _, size in waiting[: len(ids)])
+    return Claim(holder, ids, taken, len(waiting) > len(ids), last is not None, fatal, _spot(stop) if stop else None)
 
 
 def _spot(text: str) -> Spot:

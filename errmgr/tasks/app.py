@@ -44,7 +44,7 @@ def context() -> Context:
     """This process's context, with the database created and migrated."""
     ctx = Context.open(Config.from_env())
     # A wake-up that has waited longer than this has been overtaken by the sweep.
-    ctx.wake = Waker(lambda: apply.apply_async(retry=False, expires=5 * SWEEP_SECONDS)).wake
+    ctx.wake = Waker(lambda: apply.apply_async(retry=False, expires=5 * SWEEP_SECONDS), ctx.rest_left).wake
     return ctx
 
 
@@ -74,7 +74,14 @@ def _encode(event: object) -> bytes:
 
 @app.task(name="errmgr.apply", shared=False)
 def apply() -> None:
-    _attempt(work.do_waiting_work)
+    _attempt(_work_when_rested)
+
+
+def _work_when_rested(ctx: Context) -> None:
+    if ctx.rest_left():
+        ctx.wake()  # To sleep here would hold up `errmgr.ingest`.
+    else:
+        work.do_waiting_work(ctx)
 
 
 def _attempt(job: Callable[[Context], object]) -> None:

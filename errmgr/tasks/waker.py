@@ -15,8 +15,9 @@ BROKER_DOWN_SECONDS = 5.0
 
 
 class Waker:
-    def __init__(self, publish: Callable[[], object]) -> None:
+    def __init__(self, publish: Callable[[], object], too_early_by: Callable[[], float]) -> None:
         self._publish = publish
+        self._too_early_by = too_early_by
         self._wanted = threading.Event()
         self._calls = 0
         self._starting = threading.Lock()
@@ -33,6 +34,7 @@ class Waker:
 
     def _run(self) -> None:
         while self._wanted.wait():
+            time.sleep(self._too_early_by())
             self._wanted.clear()
             calls, self._calls = self._calls, 0
             try:
