@@ -10,7 +10,7 @@ import msgspec
 
 from errmgr.domain.default_key import default_child_key, default_key
 from errmgr.domain.settings import ExportSettings, StepSettings
-from errmgr.domain.templates import NoKey
+from errmgr.domain.templates import NoKey, Overrun
 from errmgr.domain.text import digest, visible
 
 SHOWN = 128
@@ -116,7 +116,7 @@ class KeyRule:
             return visible(found[1]), f"By default, from the field {visible(found[0])}."
         return None, "No field looks like the record's own identifier."
 
-    def _child_key(self, child: Any, record: Any) -> tuple[str | None, str]:
+    def _child_key(self, child: Any, record: Any, *, surely: bool = False) -> tuple[str | None, str]:
         if child is None:
             return None, "The childIndex finds no child."
         template = self._child_template
@@ -124,6 +124,8 @@ class KeyRule:
             try:
                 return visible(template.render(child, record)), "The child's key is from the step's template."
             except NoKey as miss:
+                if surely and isinstance(miss, Overrun):
+                    raise
                 return None, f"The step's template gave the child no key: {visible(miss.reason)}."
         if found := default_child_key(child, self._export.application, self._path or None):
             return visible(found[1]), f"The child's key is by default, from its field {visible(found[0])}."
@@ -159,16 +161,18 @@ class KeyRule:
             keys = _known_keys(self, holder, record) if count > _FEW_SIBLINGS else []
             # Threads that race write the same keys to the same places.
             known = len(keys)
-            keys[known:count] = [self._child_key(other, record)[0] for other in siblings[known:count]]
+            keys[known:count] = [self._child_key(other, record, surely=True)[0] for other in siblings[known:count]]
             return keys[:count].count(key)
 
         if index is None and child in siblings:
             index = siblings.index(child)
-        if index is None:
-            return "0" if sharing(len(siblings)) <= 1 else digest(child).hex()
-        if index < len(siblings) and self._child_key(siblings[index], record)[0] == key:
-            return str(sharing(index))
-        return f"at{index}"
+        # A sibling that runs out of time now may have this very key in its own event.
+        with suppress(Overrun):
+            if index is None and sharing(len(siblings)) <= 1:
+                return "0"
+            if index is not None and index < len(siblings) and self._child_key(siblings[index], record)[0] == key:
+                return str(sharing(index))
+        return digest(child).hex() if index is None else f"at{index}"
 
 
 def _known_keys(rule: KeyRule, holder: list[str], record: Any) -> list[str | None]:

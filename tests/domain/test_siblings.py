@@ -1,9 +1,11 @@
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from errmgr.domain.settings import ExportSettings, StepSettings
+from errmgr.domain.templates import Overrun, patterns
 from errmgr.domain.trace_keys import KeyRule
 
 # Some are equal in Python or alike in JSON, and still give different keys.
@@ -21,3 +23,20 @@ def test_a_childs_place_among_many_is_the_same_whatever_came_before(firsts, even
         keys = [step.template().render(line) for line in lines]
         place = keys[:index].count(keys[index])
         assert rule.identify({"id": "A", "lines": lines}, index).child == f"key:{place}:{keys[index]}"
+
+
+@pytest.mark.parametrize("count", [10, 70])
+def test_a_sibling_that_once_ran_out_of_time_is_never_taken_for_another(monkeypatch, count):
+    step = StepSettings(one_to_many=True, path_to_many="lines", trace_key_template='{{regexMatch sku "[0-9]+"}}')
+    rule, matches = KeyRule(ExportSettings(), step), patterns._matches
+    record = {"id": "A", "lines": [*({"sku": f"S{n}"} for n in range(count)), {"sku": "T5"}]}
+
+    def slow_on_one(run, pattern, text):
+        if text == "S5":
+            raise Overrun("it takes too long")
+        return matches(run, pattern, text)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(patterns, "_matches", slow_on_one)
+        assert rule.identify(record, count).child == f"key:at{count}:5"
+    assert [rule.identify(record, index).child for index in (5, count)] == ["key:0:5", "key:1:5"]

@@ -28,10 +28,11 @@ def test_body_of_unknown_length_is_taken_whole_or_refused(product):
     line = json.dumps(error(message="x" * 2**20)).encode() + b"\n"
     assert post("/events", [line] * 3).json()["accepted"] == 3
     assert post("/events", [line] * 33).status_code == 413
-    assert post(IMPORT, [TABLE]).status_code == 411
-    assert post(IMPORT, [gzip.compress(TABLE)[:-9]]).status_code == 400
-    assert post(IMPORT, [gzip.compress(TABLE)]).status_code == 200
-    assert product.total(runId="second") == 2
+    # Gzip too can be cut, between its members.
+    assert [post(IMPORT, [file]).status_code for file in (TABLE, gzip.compress(TABLE))] == [411, 411]
+    assert post("/rejects/1/resend", []).status_code == 411
+    assert product.http.post(f"{product.url}/sign-in", iter([b"name=a"]), timeout=60).status_code == 411
+    assert post("/errors/resolve", [b'{"filter"', b": {}}"]).json()["changed"] == 3
 
 
 def test_body_that_breaks_off_changes_nothing(product):

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from werkzeug.exceptions import LengthRequired
+
 from errmgr.domain.bodies import MAX_REQUEST_BYTES
 
-CHUNKED = "errmgr.chunked"
-"""Set in the environ where a body came with no length. Granian gives no sign if such a body broke off."""
-
+_CHUNKED = "errmgr.chunked"
 _PIECE = 1024 * 1024
 _MOST_DISCARDED = 8 * MAX_REQUEST_BYTES
 
@@ -21,7 +21,7 @@ def gateway(app: WSGIApplication) -> WSGIApplication:
             # With no length to go by, Werkzeug would cut a body off at the limit and not refuse it.
             body = incoming.read(MAX_REQUEST_BYTES + 1)
             del environ["HTTP_TRANSFER_ENCODING"]
-            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body)), CHUNKED: True})
+            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body)), _CHUNKED: True})
         # Werkzeug then checks that the whole body came, so a sender that died is not taken for one that finished.
         environ.pop("wsgi.input_terminated", None)
 
@@ -44,3 +44,9 @@ def gateway(app: WSGIApplication) -> WSGIApplication:
             parts.close()
 
     return serve
+
+
+def require_length(environ: WSGIEnvironment) -> None:
+    """For a body of which a part would pass for the whole. Granian gives no sign when a chunked one breaks off."""
+    if _CHUNKED in environ:
+        raise LengthRequired("request: needs a Content-Length, to show that its body did not break off")

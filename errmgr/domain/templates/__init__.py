@@ -9,11 +9,11 @@ from errmgr.domain.templates.blocks import compile_tree
 from errmgr.domain.templates.catalogue import HELPERS
 from errmgr.domain.templates.field_paths import children_name, compile_field_path, names_whole_child
 from errmgr.domain.templates.parser import parse
-from errmgr.domain.templates.run import NoKey, Run
+from errmgr.domain.templates.run import NoKey, Overrun, Run
 from errmgr.domain.templates.scopes import Place, Print, Scope, record_field
 from errmgr.domain.templates.syntax import Flaw, Output
 
-__all__ = ["HELPERS", "NoKey", "Template", "compile_template", "key_text"]
+__all__ = ["HELPERS", "NoKey", "Overrun", "Template", "compile_template", "key_text"]
 
 MAX_TEMPLATE_LENGTH = 4096
 MAX_KEY_LENGTH = 1_000_000

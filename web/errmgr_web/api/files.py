@@ -2,7 +2,7 @@
 
 import io
 
-from flask import Response, g
+from flask import Response, g, request
 
 from errmgr.domain.files.rows import Options
 from errmgr.domain.roles import allows
@@ -10,9 +10,10 @@ from errmgr.domain.shapes import convert
 from errmgr.services import downloads, importing
 from errmgr_web import attachments
 from errmgr_web.api.errors import FILTER
-from errmgr_web.api.inputs import query, query_filter, query_flag, whole_file
+from errmgr_web.api.inputs import query, query_filter, query_flag, raw_body
 from errmgr_web.api.routing import caller, route
 from errmgr_web.current import context
+from errmgr_web.gateway import require_length
 
 _BOM = {"bom": "With `true`, the file starts with the byte order mark that Excel needs."}
 _REPORT = {name: FILTER[name] for name in downloads.REPORT_FILTERS if name in FILTER} | {
@@ -62,7 +63,8 @@ def import_file() -> importing.Imported:
     The body is a CSV, TSV, xlsx, JSON or NDJSON file. The reply comes when its rows are applied. Bad rows are
     listed and the others are kept. A file that cannot be read without a guess is refused whole.
     """
+    require_length(request.environ)
     given: dict[str, object] = {**query(), "complete": query_flag("complete")}
     name = str(given.pop("name", "upload"))
-    reading = importing.open_file(context(), io.BytesIO(whole_file()), name, convert(given, Options))
+    reading = importing.open_file(context(), io.BytesIO(raw_body()), name, convert(given, Options))
     return importing.import_file(context(), reading, caller(), may_act=allows(g.token.role, "act"))

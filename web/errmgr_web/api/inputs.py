@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 
 from flask import request
-from werkzeug.exceptions import BadRequest, LengthRequired, UnsupportedMediaType
+from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from errmgr.domain import jsontext
 from errmgr.domain.bodies import MAX_REQUEST_BYTES, check_values, request_too_large
 from errmgr.domain.filters import Filter, flat_name, parse_filter, parse_id
 from errmgr.domain.problems import InvalidInput
 from errmgr.domain.text import printable
-from errmgr_web.gateway import CHUNKED
+from errmgr_web.gateway import require_length
 
 _GZIP_MAGIC = b"\x1f\x8b"
 
@@ -25,11 +25,12 @@ def raw_body() -> bytes:
     return decoded_body(partial(request.get_data, cache=False), request.headers.get("Content-Encoding"))
 
 
-def whole_file() -> bytes:
-    """Half a table would pass for a whole one, and a run marked complete with it would clear errors that stand."""
-    if CHUNKED in request.environ and not request.get_data().startswith(_GZIP_MAGIC):
-        raise LengthRequired("Send the file with a Content-Length, or as gzip, so that its end can be checked.")
-    return raw_body()
+def optional_json() -> bytes:
+    """JSON shows by itself whether it is whole, unless none of it came."""
+    body = raw_body().removeprefix(codecs.BOM_UTF8).strip()
+    if not body:
+        require_length(request.environ)
+    return body
 
 
 def decoded_body(read: Callable[[], bytes], content_encoding: str | None) -> bytes:
@@ -50,13 +51,10 @@ def decoded_body(read: Callable[[], bytes], content_encoding: str | None) -> byt
 
 
 def json_body() -> Any:
-    body = raw_body()
+    body = optional_json()
     check_values(body)
-    text = body.removeprefix(codecs.BOM_UTF8).strip()
-    if not text and CHUNKED in request.environ:
-        raise LengthRequired("The body is empty, and may have broken off. Send {}, or a Content-Length of 0.")
     try:
-        return jsontext.loads(text or b"{}")
+        return jsontext.loads(body or b"{}")
     except ValueError as error:
         raise BadRequest(f"request: is not valid JSON: {error}") from None
     except RecursionError:

@@ -5,7 +5,7 @@ from flask import Response
 from errmgr.domain.events import Event
 from errmgr.domain.problems import InvalidInput
 from errmgr.services import intake, rejects
-from errmgr_web.api.inputs import query, query_number, raw_body
+from errmgr_web.api.inputs import optional_json, query, query_number
 from errmgr_web.api.replies import reply
 from errmgr_web.api.routing import caller, route
 from errmgr_web.current import context
@@ -32,7 +32,7 @@ def get_reject(reject_id: int) -> rejects.RejectedEvent:
 @route("POST", "/rejects/<id:reject_id>/resend", "administer", takes=Event, gives={202: intake.Receipt})
 def resend_reject(reject_id: int) -> Response:
     """Send a rejected event again: as it came, or corrected if the request has a body."""
-    receipt = rejects.resend(context(), reject_id, raw_body().strip() or None, caller())
+    receipt = rejects.resend(context(), reject_id, optional_json() or None, caller())
     if receipt.rejected:
         raise InvalidInput("event", f"is still invalid: {receipt.rejected[0].reason}")
     return reply(receipt, 202)

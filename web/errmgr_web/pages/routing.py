@@ -12,6 +12,7 @@ from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
 from errmgr.domain.problems import Problem
 from errmgr.domain.roles import ROLES, Permission, allows
 from errmgr.domain.text import printable
+from errmgr_web.gateway import require_length
 from errmgr_web.pages.links import back, here, url
 from errmgr_web.pages.session import can, signed_in
 from errmgr_web.pages.toasts import toast
@@ -47,6 +48,7 @@ def page(
                 roles = " or ".join(role for role in ROLES if allows(role, permission))
                 raise Forbidden(f"This takes the role {roles}. Ask an admin to change yours.")
             if posted:
+                require_length(request.environ)
                 _check_csrf()
             try:
                 return view(**arguments)
