@@ -26,7 +26,7 @@ def test_body_of_unknown_length_is_taken_whole_or_refused(product):
         return product.http.post(f"{product.url}/api/v1{path}", iter(parts), timeout=60)
 
     line = json.dumps(error(message="x" * 2**20)).encode() + b"\n"
-    assert post("/events", [line] * 3).json()["accepted"] == 3
+    assert post("/events?wait=true", [line] * 3).json()["accepted"] == 3
     assert post("/events", [line] * 33).status_code == 413
     # Gzip too can be cut, between its members.
     assert [post(IMPORT, [file]).status_code for file in (TABLE, gzip.compress(TABLE))] == [411, 411]
