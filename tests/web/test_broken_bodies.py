@@ -6,6 +6,7 @@ import socket
 import time
 
 from tests.support.api import error
+from tests.support.servers import eventually
 
 TABLE = b"id,message\n1,It failed\n2,It failed\n"
 IMPORT = "/imports?flow=shop&step=import&run=second&complete=true"
@@ -26,12 +27,13 @@ def test_body_of_unknown_length_is_taken_whole_or_refused(product):
         return product.http.post(f"{product.url}/api/v1{path}", iter(parts), timeout=60)
 
     line = json.dumps(error(message="x" * 2**20)).encode() + b"\n"
-    assert post("/events?wait=true", [line] * 3).json()["accepted"] == 3
+    assert post("/events", [line] * 3).json()["accepted"] == 3
     assert post("/events", [line] * 33).status_code == 413
     # Gzip too can be cut, between its members.
     assert [post(IMPORT, [file]).status_code for file in (TABLE, gzip.compress(TABLE))] == [411, 411]
     assert post("/rejects/1/resend", []).status_code == 411
     assert product.http.post(f"{product.url}/sign-in", iter([b"name=a"]), timeout=60).status_code == 411
+    assert eventually(lambda: product.total() == 3)
     assert post("/errors/resolve", [b'{"filter"', b": {}}"]).json()["changed"] == 3
 
 
